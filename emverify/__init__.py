@@ -1,0 +1,32 @@
+"""The convergence theory of the EM algorithm, executable."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from emverify.loop import Run as Run
+    from emverify.methods.problem import Problem as Problem
+    from emverify.methods.solve import solve as solve
+
+# Loaded on first use, so that importing emverify costs nothing.
+_HOMES = {
+    "Problem": "methods.problem",
+    "Run": "loop",
+    "solve": "methods.solve",
+}
+_SUBMODULES = ["constraints", "families", "instances", "missing", "strategies", "testing", "theorems"]
+
+__all__ = [*_HOMES, *_SUBMODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"emverify.{name}")
+    if name in _HOMES:
+        value = globals()[name] = getattr(import_module(f"emverify.{_HOMES[name]}"), name)
+        return value
+    raise AttributeError(f"module 'emverify' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,3 @@
+from emverify.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,106 @@
+"""The one loop: evaluate, yield, advance. `drive` adds stopping and recording."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from emverify.numerics import Array
+from emverify.stopping import Odometer
+
+Status = Literal["converged", "max_iter", "unbounded", "boundary", "collapsed", "nonfinite"]
+
+ADVICE: dict[Status, str] = {
+    "converged": "The estimated distance to the limit is below tol. The limit is critical, and may be a saddle.",
+    "max_iter": "The run used all its steps. Raise max_iter, or go on from params.",
+    "unbounded": "The parameter is leaving for infinity: there is no maximum this way. Constrain it.",
+    "boundary": "The parameter is heading for the edge of its domain. Constrain it to stay inside.",
+    "collapsed": "A variance is going to zero as the likelihood grows without bound. Set a floor or restart.",
+    "nonfinite": "The next step has no finite log-likelihood. params is the last point that has one.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What a run did. `logliks[k]` and `path[k]` belong to iterate k, and iterate 0 is the start."""
+
+    params: Any
+    logliks: Array = field(repr=False)
+    status: Status
+    passes: int
+    """Evaluations of the E step."""
+    remaining: float = math.inf
+    """The estimated distance still to go, in the units of `tol`; infinite where there is no estimate."""
+    path: list[Any] | None = field(default=None, repr=False)
+    """Every iterate, if the run was asked to keep them."""
+    global_steps: bool = True
+    """Whether every M step is known to have found a global optimum."""
+    ties: tuple[int, ...] = ()
+    """The iterates that the tie rule chose among several optimal ones."""
+
+    @property
+    def loglik(self) -> float:
+        return float(self.logliks[-1])
+
+    @property
+    def iterations(self) -> int:
+        return len(self.logliks) - 1
+
+    @property
+    def message(self) -> str:
+        caveat = "" if self.global_steps else " Some M steps are only known to be locally optimal."
+        return ADVICE[self.status] + caveat
+
+
+class Method(Protocol):
+    """All that the loop sees. One object serves one run, so it may keep state."""
+
+    def evaluate(self, params: Any, /) -> tuple[float, Any]:
+        """The log-likelihood at `params`, and whatever `advance` needs from the same pass."""
+
+    def advance(self, params: Any, evaluation: Any, /) -> Any:
+        """The next iterate, as a new object."""
+
+    def distance(self, old: Any, new: Any, /) -> float:
+        """How far apart two iterates are, in the units of `tol`."""
+
+    def conclude(self, run: Run, /) -> Run:
+        """The finished run with what only the method knows: a sharper status, ties, extra passes."""
+
+
+def iterate(method: Method, params: Any) -> Iterator[tuple[Any, float]]:
+    """Yield the start and then each iterate with its log-likelihood, until that is not finite."""
+    evaluate, advance, finite = method.evaluate, method.advance, math.isfinite
+    while True:
+        loglik, evaluation = evaluate(params)
+        if not finite(loglik):
+            return
+        yield params, loglik
+        params = advance(params, evaluation)
+
+
+def drive(method: Method, start: Any, *, max_iter: int, tol: float, keep_path: bool = False) -> Run:
+    """Iterate until the estimated distance to go is below `tol`, or for `max_iter` steps if `tol` is 0."""
+    odometer = Odometer(method.distance, start, tol)
+    logliks: list[float] = []
+    path = []
+    status: Status = "max_iter"
+    for k, (params, loglik) in enumerate(iterate(method, start)):
+        logliks.append(loglik)
+        if keep_path:
+            path.append(params)
+        if tol and k and odometer.arrived(params):
+            status = "converged"
+            break
+        if k == max_iter:
+            break
+    else:
+        if not logliks:
+            raise ValueError("start has no finite log-likelihood: it is outside the model's domain")
+        status = "nonfinite"
+    passes = len(logliks) + (status == "nonfinite")
+    return method.conclude(
+        Run(params, np.array(logliks), status, passes, odometer.remaining, path if keep_path else None)
+    )

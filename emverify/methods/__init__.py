@@ -1,0 +1,1 @@
+"""What the loop runs: EM, the general proximal scheme, and their parts."""

@@ -1,0 +1,38 @@
+"""Tolerances and the small pieces of linear algebra that every layer uses."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+EPS = float(np.finfo(float).eps)
+
+# Each is multiplied by one plus the size of the terms compared (see `scaled`).
+ALGEBRAIC = 1e-12  # identities and descent: a few thousand roundings
+CRITICALITY = 1e-10  # the residual that an M step promises
+FIRST_DIFFERENCE = 1e-7  # a derivative taken from function values
+LOCATED = 1e-6  # a minimiser located from function values, which are flat to sqrt(EPS)
+SECOND_DIFFERENCE = 1e-5  # a second derivative taken from function values
+
+
+def scaled(tolerance: float, *terms: Any) -> float:
+    """`tolerance` times one plus the size of the terms whose rounding it must absorb."""
+    return tolerance * (1 + sum(float(np.max(np.abs(term), initial=0)) for term in terms))
+
+
+def row_space(rows: Array) -> Array:
+    """Orthonormal columns that span the rows. The rank does not depend on the units of a column."""
+    units = np.abs(rows).max(axis=0, initial=0)
+    units[units == 0] = 1
+    _, values, directions = np.linalg.svd(rows / units, full_matrices=False)
+    rank = int((values > values.max(initial=0) * max(*rows.shape, 1000) * EPS).sum())
+    if rank == rows.shape[1]:
+        return np.eye(rank)
+    return np.linalg.qr((directions[:rank] * units).T)[0]
+
+
+def complement(basis: Array) -> Array:
+    """Orthonormal columns that span what the independent columns of `basis` leave out."""
+    return np.linalg.qr(basis, mode="complete")[0][:, basis.shape[1] :]

@@ -1,0 +1,59 @@
+"""When to stop: on the estimated distance still to go, since EM can take tiny steps far from its limit."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+# A slow or unstable mode can hide under a fast one, so the estimate must stay small while that one decays.
+CONFIRMATIONS = 4
+JITTER_WINDOW = 16
+
+
+class Odometer:
+    """Measures each step and estimates from their decay how far the limit is."""
+
+    def __init__(self, distance: Callable[[Any, Any], float], start: Any, tol: float) -> None:
+        self.distance, self.tol = distance, tol
+        self.last = self.anchor = start
+        self.steps: list[float] = []
+        self.remaining = math.inf
+        self.confirmed = self.since_anchor = 0
+
+    def arrived(self, params: Any) -> bool:
+        """Record the next iterate, and say whether the limit is within `tol` of it."""
+        step = self.distance(self.last, params)
+        self.last = params
+        self.steps.append(step)
+        if step == 0:
+            self.remaining = 0.0
+            return True
+        self.remaining = self._tail()
+        if not step <= self.tol:
+            self.anchor, self.confirmed, self.since_anchor = params, 0, 0
+            return False
+        self.confirmed = self.confirmed + 1 if self.remaining <= self.tol else 0
+        return self.confirmed >= CONFIRMATIONS or self._jitters(params)
+
+    def _tail(self) -> float:
+        """Sum the steps to come, from the slower of the last ratio and the recent mean ratio."""
+        steps = self.steps
+        count = len(steps)
+        if count < 2:
+            return math.inf
+        step, window = steps[-1], count // 8 + 1
+        ratio = max(step / steps[-2], (step / steps[-1 - window]) ** (1 / window))
+        # Steps like k^-a have 1 - ratio = a/k, and sum to k/(a-1) of the last, not the geometric k/a.
+        decay = 1 - ratio - 1 / (count + 8)
+        return step * ratio / decay if decay > 0 else math.inf
+
+    def _jitters(self, params: Any) -> bool:
+        """Whether steps below `tol` lead nowhere: rounding noise has no decay to extrapolate."""
+        self.since_anchor += 1
+        if self.since_anchor < JITTER_WINDOW:
+            return False
+        moved = self.distance(self.anchor, params)
+        self.anchor, self.since_anchor = params, 0
+        if moved > min(self.tol, sum(self.steps[-JITTER_WINDOW:]) / 4):
+            return False
+        self.remaining = max(self.steps[-JITTER_WINDOW:])
+        return True

@@ -1,0 +1,1 @@
+"""The claims that apply to the models for real data, checked on those."""

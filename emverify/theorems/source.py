@@ -1,0 +1,66 @@
+"""A case written out as Python that rebuilds it."""
+
+import dataclasses
+import inspect
+import sys
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+
+def reproducer(claim_id: str, case: Any) -> str:
+    """A program that judges `case` again."""
+    imports = {"from emverify import theorems"}
+    expression = _expression(case, imports)
+    judged = (
+        f"verdict = theorems.find({claim_id!r})(case)\nassert verdict.outcome != 'failed', verdict.detail"
+    )
+    return "\n".join([*sorted(imports), "", f"case = {expression}", judged])
+
+
+def _expression(value: Any, imports: set[str]) -> str:
+    """Dataclasses are rebuilt from their constructors' arguments, and functions are imported by name."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        arguments = [
+            f"{field.name}={_expression(getattr(value, field.name), imports)}"
+            for field in dataclasses.fields(value)
+            if field.init and getattr(value, field.name) is not field.default
+        ]
+        return _enclose(f"{_imported(type(value), imports)}(", arguments, ")")
+    if isinstance(value, np.ndarray):
+        imports.add("from numpy import array")
+        return f"array({_expression(value.tolist(), imports)})"
+    if isinstance(value, np.generic):
+        return _expression(value.item(), imports)
+    if isinstance(value, Mapping):
+        return _enclose("{", [f"{key!r}: {_expression(item, imports)}" for key, item in value.items()], "}")
+    if isinstance(value, list):
+        return _enclose("[", [_expression(item, imports) for item in value], "]")
+    if isinstance(value, tuple):
+        return _enclose("(", [_expression(item, imports) for item in value], ",)" if len(value) == 1 else ")")
+    if inspect.isfunction(value) or inspect.isclass(value):
+        return _imported(value, imports)
+    if isinstance(value, float) and not np.isfinite(value):
+        imports.add("from math import inf, nan")
+    if isinstance(value, Fraction):
+        imports.add("from fractions import Fraction")
+    return repr(value)
+
+
+def _imported(thing: Any, imports: set[str]) -> str:
+    """Import it from the package that exports it, which is the documented place, or else from its module."""
+    name: str = thing.__name__
+    package = thing.__module__.rpartition(".")[0]
+    exported = getattr(sys.modules.get(package), name, None) is thing
+    imports.add(f"from {package if exported else thing.__module__} import {name}")
+    return name
+
+
+def _enclose(opening: str, items: list[str], closing: str) -> str:
+    line = ", ".join(items)
+    if "\n" not in line and (len(line) <= 90 or not any(c in line for c in "(=")):
+        return opening + line + closing
+    indented = "".join("    " + item.replace("\n", "\n    ") + ",\n" for item in items)
+    return f"{opening}\n{indented}{closing.removeprefix(',')}"

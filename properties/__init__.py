@@ -1,0 +1,1 @@
+"""The property tests: in each, a strategy meets a claim."""

@@ -1,0 +1,27 @@
+"""Edits a function in the running process, and puts it back."""
+
+import inspect
+import sys
+import textwrap
+from contextlib import contextmanager
+from pkgutil import resolve_name
+
+import pytest
+
+
+@contextmanager
+def planted(fault):
+    target = resolve_name(fault.target)
+    function = inspect.unwrap(getattr(target, "fget", None) or getattr(target, "func", target))
+    source = textwrap.dedent(inspect.getsource(function))
+    assert source.count(fault.old) == 1, f"{fault.old!r} must occur once in {fault.target}"
+    module = compile(source.replace(fault.old, fault.new), f"<{fault.name}>", "exec")
+    edited = next(code for code in module.co_consts if getattr(code, "co_name", "") == function.__name__)
+    with pytest.MonkeyPatch.context() as patch:
+        # Swapping the code object reaches every name that the function was imported under.
+        patch.setattr(function, "__code__", edited)
+        home = sys.modules[function.__module__]
+        for name, value in vars(home).copy().items():
+            if hasattr(value, "py_func"):
+                patch.setattr(home, name, value.py_func)
+        yield
