@@ -4,17 +4,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from emverify.fitting import fit as fit
+    from emverify.instances.case import Case as Case
     from emverify.loop import Run as Run
+    from emverify.methods.blackbox import BlackBox as BlackBox
     from emverify.methods.problem import Problem as Problem
+    from emverify.methods.proximal import Proximal as Proximal
     from emverify.methods.solve import solve as solve
 
 # Loaded on first use, so that importing emverify costs nothing.
 _HOMES = {
+    "BlackBox": "methods.blackbox",
+    "Case": "instances.case",
     "Problem": "methods.problem",
+    "Proximal": "methods.proximal",
     "Run": "loop",
+    "fit": "fitting",
     "solve": "methods.solve",
 }
-_SUBMODULES = ["constraints", "families", "instances", "missing", "strategies", "testing", "theorems"]
+_SUBMODULES = [
+    "channel",
+    "constraints",
+    "datasets",
+    "families",
+    "instances",
+    "missing",
+    "models",
+    "smooth",
+    "strategies",
+    "testing",
+    "theorems",
+    "ties",
+]
 
 __all__ = [*_HOMES, *_SUBMODULES]
 
