@@ -13,7 +13,7 @@ from emverify.stopping import Odometer
 Status = Literal["converged", "max_iter", "unbounded", "boundary", "collapsed", "nonfinite"]
 
 ADVICE: dict[Status, str] = {
-    "converged": "The estimated distance to the limit is below tol. The limit is critical, and may be a saddle.",
+    "converged": "The estimated distance to the limit is below tol. The limit may still be a saddle.",
     "max_iter": "The run used all its steps. Raise max_iter, or go on from params.",
     "unbounded": "The parameter is leaving for infinity: there is no maximum this way. Constrain it.",
     "boundary": "The parameter is heading for the edge of its domain. Constrain it to stay inside.",
@@ -39,6 +39,7 @@ class Run:
     """Whether every M step is known to have found a global optimum."""
     ties: tuple[int, ...] = ()
     """The iterates that the tie rule chose among several optimal ones."""
+    tol: float = 0.0
 
     @property
     def loglik(self) -> float:
@@ -101,6 +102,5 @@ def drive(method: Method, start: Any, *, max_iter: int, tol: float, keep_path: b
             raise ValueError("start has no finite log-likelihood: it is outside the model's domain")
         status = "nonfinite"
     passes = len(logliks) + (status == "nonfinite")
-    return method.conclude(
-        Run(params, np.array(logliks), status, passes, odometer.remaining, path if keep_path else None)
-    )
+    kept = path if keep_path else None
+    return method.conclude(Run(params, np.array(logliks), status, passes, odometer.remaining, kept, tol=tol))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 EPS = float(np.finfo(float).eps)
 
@@ -15,6 +16,8 @@ CRITICALITY = 1e-10  # the residual that an M step promises
 FIRST_DIFFERENCE = 1e-7  # a derivative taken from function values
 LOCATED = 1e-6  # a minimiser located from function values, which are flat to sqrt(EPS)
 SECOND_DIFFERENCE = 1e-5  # a second derivative taken from function values
+FEASIBLE = 1e-8  # how far off a set a given point may lie: about what eight printed digits allow
+TIED = 64 * EPS  # two values of a step's objective that rounding cannot tell apart
 
 
 def scaled(tolerance: float, *terms: Any) -> float:
@@ -22,12 +25,11 @@ def scaled(tolerance: float, *terms: Any) -> float:
     return tolerance * (1 + sum(float(np.max(np.abs(term), initial=0)) for term in terms))
 
 
-def row_space(rows: Array) -> Array:
-    """Orthonormal columns that span the rows. The rank does not depend on the units of a column."""
-    units = np.abs(rows).max(axis=0, initial=0)
-    units[units == 0] = 1
+def row_space(rows: Array, units: Array | None = None) -> Array:
+    """Orthonormal columns that span the rows. `units` is the size of the data behind each column."""
+    units = np.ones(rows.shape[1]) if units is None else np.where(units > 0, units, 1)
     _, values, directions = np.linalg.svd(rows / units, full_matrices=False)
-    rank = int((values > values.max(initial=0) * max(*rows.shape, 1000) * EPS).sum())
+    rank = int((values > values.max(initial=1) * max(*rows.shape, 1000) * EPS).sum())
     if rank == rows.shape[1]:
         return np.eye(rank)
     return np.linalg.qr((directions[:rank] * units).T)[0]

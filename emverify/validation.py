@@ -72,3 +72,14 @@ def covariance_matrix(name: str, value: Any, size: int | None = None) -> Array:
         least = np.linalg.eigvalsh(matrix)[0]
         raise ValueError(f"{name} must be positive definite, but has the eigenvalue {least:.3g}") from None
     return (matrix + matrix.T) / 2
+
+
+def settle(instance: Any, **checked: Any) -> None:
+    """Set attributes of a frozen dataclass from its `__post_init__`."""
+    vars(instance).update(checked)
+
+
+def within(name: str, size: int, limit: int, unit: str) -> None:
+    """Refuse a job past a stated limit, before any memory is spent on it."""
+    if size > limit:
+        raise ValueError(f"{name} has {size:,} {unit}, and the limit is {limit:,}")

@@ -1,0 +1,80 @@
+"""What every constraint set can do."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from emverify.numerics import FEASIBLE, TIED, Array, scaled
+from emverify.smooth import Quadratic, Smooth
+from emverify.validation import numbers
+
+
+class Optimum(NamedTuple):
+    points: list[Array]
+    """Every minimiser found: several if they tie, and none if there is no minimum."""
+    is_global: bool
+
+
+Minimiser = Callable[[Array, Array], Optimum]
+
+
+class Constraint:
+    dimension: int
+    convex = False
+    bounded = True
+
+    def minimiser(self, function: Smooth) -> Minimiser:
+        """The map from a start in the set and a tilt to the minimisers of `function(x) − tilt·x`.
+
+        A run changes only the tilt from step to step, so what depends on `function` is worked out once.
+        """
+        raise NotImplementedError
+
+    def residual(self, x: Array, gradient: Array) -> float:
+        """How far `x` is from critical for a function with this gradient there: zero if it is critical."""
+        raise NotImplementedError
+
+    def starting_point(self, near: Array) -> Array:
+        """A start for `minimiser`, made from a point that may lie off the set."""
+        return near
+
+    def minimise(self, function: Smooth, near: Any) -> Optimum:
+        """Minimise `function` over the set, searching from the point of the set that is nearest to `near`."""
+        near = numbers("near", near, (self.dimension,))
+        if function.dimension != self.dimension:
+            raise ValueError(f"function has dimension {function.dimension}, but the set has {self.dimension}")
+        return self.minimiser(function)(self.starting_point(near), np.zeros(self.dimension))
+
+    def project(self, x: Any) -> Array:
+        """A nearest point of the set."""
+        x = numbers("x", x, (self.dimension,))
+        return self._projector(self._projection_start(x), x).points[0]
+
+    def contains(self, x: Array) -> bool:
+        return math.dist(self.project(x), x) <= scaled(FEASIBLE, x)
+
+    def _projection_start(self, x: Array) -> Array:
+        return x
+
+    @cached_property
+    def _projector(self) -> Minimiser:
+        return self.minimiser(Quadratic(np.eye(self.dimension)))
+
+
+def lowest(points: Sequence[Array], values: Sequence[float], tilt: Array, is_global: bool) -> Optimum:
+    """The distinct points whose tilted values tie for the least, the least first."""
+    ranked = sorted((i for i in range(len(points)) if math.isfinite(values[i])), key=values.__getitem__)
+    if len(ranked) < 2:
+        return Optimum([points[i] for i in ranked], is_global)
+    best = ranked[0]
+    level = values[best] + TIED * (1 + abs(values[best]) + np.abs(tilt).dot(np.abs(points[best])))
+    tied: list[Array] = []
+    for i in ranked:
+        if values[i] > level:
+            break
+        if all(math.dist(points[i], other) > FEASIBLE * (1 + math.hypot(*other)) for other in tied):
+            tied.append(points[i])
+    return Optimum(tied, is_global)

@@ -1,0 +1,165 @@
+"""Convex sets, on which Newton's method finds the global minimiser of a convex function."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from emverify.constraints.constraint import Constraint, Minimiser, Optimum
+from emverify.numerics import FEASIBLE, Array, row_space
+from emverify.smooth import Smooth
+from emverify.smooth.minimise import Descent, Region, descent
+from emverify.validation import numbers, positive, require, settle, whole
+
+
+class Convex(Constraint):
+    convex = True
+    region: Region
+    anchor: Array
+    """Some point of the set."""
+
+    def minimiser(self, function: Smooth) -> Minimiser:
+        return partial(_optimum, descent(function, self.region), function.convexity >= 0)
+
+    def residual(self, x: Array, gradient: Array) -> float:
+        """The length of a projected gradient step."""
+        return math.dist(x, self.project(x - gradient))
+
+    def starting_point(self, near: Array) -> Array:
+        return near if self._violation(near) <= 1e-14 else self.project(near)
+
+    def contains(self, x: Array) -> bool:
+        if np.shape(x) != (self.dimension,):
+            numbers("x", x, (self.dimension,))
+        return self._violation(np.asarray(x, float)) <= FEASIBLE
+
+    def _violation(self, x: Array) -> float:
+        from emverify.kernels import violation
+
+        return violation(*self.region, x)
+
+    def _projection_start(self, x: Array) -> Array:
+        return self.anchor
+
+    def _bound_by(self, rows: Array, limits: Array, equalities: int, anchor: Array, bounded: bool) -> None:
+        """Become the polyhedron `rows·x ≤ limits`, whose first rows are equalities."""
+        lengths = np.linalg.norm(rows, axis=1)
+        packed = np.column_stack([rows, limits])[lengths > 0] / lengths[lengths > 0, None]
+        region = Region(np.ascontiguousarray(packed), int((lengths[:equalities] > 0).sum()))
+        settle(self, dimension=rows.shape[1], region=region, anchor=anchor, bounded=bounded)
+
+
+def _optimum(descend: Descent, is_global: bool, start: Array, tilt: Array) -> Optimum:
+    point = descend(start, tilt)
+    return Optimum([] if math.isnan(point[0]) else [point], is_global)
+
+
+@dataclass(frozen=True, eq=False)
+class Unconstrained(Convex):
+    dimension: int
+
+    def __post_init__(self) -> None:
+        n = whole("dimension", self.dimension, 1)
+        settle(self, dimension=n, region=Region.everywhere(n), anchor=np.zeros(n), bounded=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Box(Convex):
+    """`lower ≤ θ ≤ upper`, entry by entry. A bound may be infinite."""
+
+    lower: Array
+    upper: Array
+
+    def __post_init__(self) -> None:
+        lower = numbers("lower", self.lower, (None,), infinite=True)
+        upper = numbers("upper", self.upper, lower.shape, infinite=True)
+        open_enough = (lower <= upper) & (lower < np.inf) & (upper > -np.inf)
+        require("lower", lower, open_enough, "must leave room below upper, or the box is empty")
+        settle(self, lower=lower, upper=upper)
+        pinned = lower == upper
+        below, above = np.isfinite(upper) & ~pinned, np.isfinite(lower) & ~pinned
+        axes = np.eye(len(lower))
+        self._bound_by(
+            np.vstack([axes[pinned], axes[below], -axes[above]]),
+            np.concatenate([upper[pinned], upper[below], -lower[above]]),
+            int(pinned.sum()),
+            np.zeros(len(lower)).clip(lower, upper),
+            bool(np.isfinite([lower, upper]).all()),
+        )
+
+    def project(self, x: Any) -> Array:
+        return numbers("x", x, (self.dimension,)).clip(self.lower, self.upper)
+
+
+@dataclass(frozen=True, eq=False)
+class Affine(Convex):
+    """`matrix·θ = values`."""
+
+    matrix: Array
+    values: Array
+
+    def __post_init__(self) -> None:
+        matrix = numbers("matrix", self.matrix, (None, None))
+        values = numbers("values", self.values, (len(matrix),))
+        settle(self, matrix=matrix, values=values)
+        sizes = np.abs(matrix).max(axis=1)
+        sizes[sizes == 0] = 1
+        rows, limits = matrix / sizes[:, None], values / sizes
+        anchor = np.linalg.lstsq(rows, limits)[0]
+        if np.abs(rows @ anchor - limits).max() > FEASIBLE * (1 + np.abs(limits).max()):
+            raise ValueError("matrix and values give an empty set: the equations contradict each other")
+        normals = row_space(rows).T
+        self._bound_by(normals, normals @ anchor, len(normals), anchor, len(normals) == len(anchor))
+
+
+@dataclass(frozen=True, eq=False)
+class Polytope(Convex):
+    """`matrix·θ ≤ limits`, with equality in the first `equalities` rows. It need not be bounded."""
+
+    matrix: Array
+    limits: Array
+    equalities: int = 0
+
+    def __post_init__(self) -> None:
+        matrix = numbers("matrix", self.matrix, (None, None))
+        limits = numbers("limits", self.limits, (len(matrix),))
+        equalities = whole("equalities", self.equalities, 0)
+        if equalities > len(matrix):
+            raise ValueError(f"equalities is {equalities}, but matrix has only {len(matrix)} rows")
+        settle(self, matrix=matrix, limits=limits, equalities=equalities)
+        # `bounded` only spares a run the test for an escape, so False is always safe.
+        self._bound_by(matrix, limits, equalities, self._some_point(), bounded=False)
+
+    def _some_point(self) -> Array:
+        from scipy.optimize import linprog
+
+        split = self.equalities
+        found = linprog(
+            np.zeros(self.matrix.shape[1]),
+            A_ub=self.matrix[split:],
+            b_ub=self.limits[split:],
+            A_eq=self.matrix[:split],
+            b_eq=self.limits[:split],
+            bounds=(None, None),
+            options={"primal_feasibility_tolerance": 1e-10},
+        )
+        if found.x is None:
+            raise ValueError("matrix and limits give an empty set: the inequalities contradict each other")
+        return np.array(found.x)
+
+
+@dataclass(frozen=True, eq=False)
+class Ball(Convex):
+    """`|θ − centre| ≤ radius`."""
+
+    centre: Array
+    radius: float
+
+    def __post_init__(self) -> None:
+        from emverify.kernels import BALL
+
+        centre, radius = numbers("centre", self.centre, (None,)), float(positive("radius", self.radius))
+        region = Region(np.append(centre, radius)[None], BALL)
+        settle(self, centre=centre, radius=radius, dimension=len(centre), region=region, anchor=centre)

@@ -1,0 +1,79 @@
+"""Sets made of separate pieces, where the best piece gives the global minimiser."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from emverify.constraints.constraint import Constraint, Minimiser, Optimum, lowest
+from emverify.numerics import Array
+from emverify.smooth import Smooth
+from emverify.validation import numbers, settle
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Constraint):
+    """A finite set, one point to a row."""
+
+    points: Array
+
+    def __post_init__(self) -> None:
+        if getattr(self.points, "__len__", lambda: 1)() == 0:
+            raise ValueError("points is empty, and a constraint set must hold a point")
+        points = numbers("points", self.points, (None, None))
+        settle(self, points=points, dimension=points.shape[1])
+
+    def minimiser(self, function: Smooth) -> Minimiser:
+        untilted = np.array([function.taylor(point)[0] for point in self.points])
+
+        def minimise(start: Array, tilt: Array) -> Optimum:
+            values = untilted - self.points.dot(tilt)
+            near = values <= values.min() + 1e-9 * (1 + abs(values.min()) + np.abs(tilt).dot(np.abs(start)))
+            return lowest(list(self.points[near]), values[near].tolist(), tilt, is_global=True)
+
+        return minimise
+
+    def residual(self, x: Array, gradient: Array) -> float:
+        """Every isolated point is critical."""
+        return 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Union(Constraint):
+    """The points that lie in any of the pieces."""
+
+    pieces: Sequence[Constraint]
+
+    def __post_init__(self) -> None:
+        pieces = tuple(self.pieces)
+        if not pieces or not all(isinstance(piece, Constraint) for piece in pieces):
+            raise ValueError(
+                f"pieces must be one or more constraint sets, not empty, but it is {self.pieces!r}"
+            )
+        dimensions = sorted({piece.dimension for piece in pieces})
+        if len(dimensions) > 1:
+            raise ValueError(f"pieces must share one dimension, but have dimensions {dimensions}")
+        settle(self, pieces=pieces, dimension=dimensions[0], bounded=all(piece.bounded for piece in pieces))
+
+    def minimiser(self, function: Smooth) -> Minimiser:
+        minimisers = [piece.minimiser(function) for piece in self.pieces]
+
+        def minimise(start: Array, tilt: Array) -> Optimum:
+            optima = [
+                on_piece(piece.starting_point(start), tilt)
+                for piece, on_piece in zip(self.pieces, minimisers, strict=True)
+            ]
+            points = [point for optimum in optima for point in optimum.points]
+            values = [function.taylor(point)[0] - point.dot(tilt) for point in points]
+            # A piece that gave no minimiser may still hold lower values.
+            is_global = all(optimum.is_global and optimum.points for optimum in optima)
+            return lowest(points, values, tilt, is_global)
+
+        return minimise
+
+    def residual(self, x: Array, gradient: Array) -> float:
+        """The worst over the pieces that hold `x`, since a move into any of them is allowed."""
+        return max(
+            (piece.residual(x, gradient) for piece in self.pieces if piece.contains(x)), default=math.inf
+        )

@@ -1,0 +1,108 @@
+"""Families of independent parts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from emverify.families.family import MOST_DIMENSIONS, Family
+from emverify.numerics import Array
+from emverify.smooth import Taylor, outside
+from emverify.smooth.functions import Curvature
+from emverify.validation import positive, settle, whole, within
+
+LARGEST_EXPONENT = 700
+
+
+@dataclass(frozen=True, eq=False)
+class Poisson(Family):
+    """Independent counts with means `exp(θ)`, and `T = x`."""
+
+    size: int
+
+    def __post_init__(self) -> None:
+        size = whole("size", self.size, 1)
+        within("size", size, MOST_DIMENSIONS, "parameters")
+        settle(self, size=size, dimension=size, span=np.eye(size))
+
+    def taylor(self, x: Array) -> Taylor:
+        if not x.max() < LARGEST_EXPONENT:
+            return outside(self.dimension)
+        rates = np.exp(x)
+        return rates.sum(), rates, self.span * rates
+
+    def invert_gradient(self, gradient: Array) -> Array:
+        return np.log(gradient) if gradient.min() > 0 else outside(self.dimension)[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Gamma(Family):
+    """Independent gamma variables with known shapes and rates `−θ`, and `T = x`."""
+
+    shapes: Array
+
+    def __post_init__(self) -> None:
+        shapes = positive("shapes", self.shapes, (None,))
+        within("shapes", len(shapes), MOST_DIMENSIONS, "entries")
+        settle(self, shapes=shapes, dimension=len(shapes), span=np.eye(len(shapes)))
+
+    @property
+    def interior(self) -> Array:
+        return -np.ones(self.dimension)
+
+    def taylor(self, x: Array) -> Taylor:
+        if not x.max() < -1e-150:  # any nearer to the edge, the variance overflows
+            return outside(self.dimension)
+        mean = -self.shapes / x
+        return -self.shapes.dot(np.log(-x)), mean, self.span * (-mean / x)
+
+    def invert_gradient(self, gradient: Array) -> Array:
+        return -self.shapes / gradient if gradient.min() > 0 else outside(self.dimension)[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Product(Family):
+    """Independent draws from each factor. θ and T are the factors' own, end to end."""
+
+    factors: Sequence[Family]
+
+    def __post_init__(self) -> None:
+        factors = tuple(self.factors)
+        if not factors or not all(isinstance(factor, Family) for factor in factors):
+            raise ValueError(f"factors must be one or more families, but it is {self.factors!r}")
+        settle(self, factors=factors, dimension=sum(factor.dimension for factor in factors))
+
+    @cached_property
+    def _parts(self) -> list[tuple[Family, slice]]:
+        ends = accumulate((factor.dimension for factor in self.factors), initial=0)
+        return [(factor, slice(*span)) for factor, span in zip(self.factors, pairwise(ends), strict=True)]
+
+    @property
+    def interior(self) -> Array:
+        return np.concatenate([factor.interior for factor in self.factors])
+
+    @cached_property
+    def span(self) -> Array:
+        return block_diag(*(factor.span for factor in self.factors))
+
+    @property
+    def curvature(self) -> Curvature:
+        sides = zip(*(factor.curvature for factor in self.factors), strict=True)
+        lower, upper = (None if any(b is None for b in side) else block_diag(*side) for side in sides)
+        return lower, upper
+
+    def taylor(self, x: Array) -> Taylor:
+        value, mean, information = 0.0, np.empty(len(x)), np.zeros((len(x), len(x)))
+        for factor, part in self._parts:
+            term, mean[part], information[part, part] = factor.taylor(x[part])
+            value += term
+        return (value, mean, information) if math.isfinite(value) else outside(len(x))
+
+    def invert_gradient(self, gradient: Array) -> Array | None:
+        parts = [factor.invert_gradient(gradient[part]) for factor, part in self._parts]
+        found = [part for part in parts if part is not None]
+        return np.concatenate(found) if len(found) == len(parts) else None

@@ -1,0 +1,32 @@
+"""The same laws with fewer parameters."""
+
+from typing import Any
+
+import numpy as np
+
+from emverify.families.family import Derived, Family
+from emverify.families.finite import Finite
+from emverify.numerics import Array, row_space
+from emverify.smooth import Composed
+from emverify.validation import numbers
+
+
+def restrict(family: Family, basis: Any, offset: Any) -> Family:
+    """The family in `u`, where `θ = offset + basis·u`. Its statistic is `basisᵀT` (Lemma 1)."""
+    basis, offset = numbers("basis", basis, (family.dimension, None)), family.point("offset", offset)
+    if not np.isfinite(family.log_normalizer(offset)):
+        raise ValueError(f"offset is outside the family's domain: {offset}")
+    if isinstance(family, Finite):
+        return Finite(family.statistics @ basis, family.probabilities(offset))
+    span = row_space(family.span.T @ basis, np.abs(basis).max(axis=0))
+    return Derived(Composed(family, basis, offset).taylor, np.zeros(basis.shape[1]), span)
+
+
+def reduce(family: Family) -> tuple[Family, Array]:
+    """A minimal family with the same laws, and a basis: the law at θ is its law at `(θ − interior)·basis`.
+
+    `interior` is the given family's, which is zero for a finite one.
+    """
+    if not family.span.size:
+        raise ValueError("family has constant statistics: it is a single law, with no parameter to keep")
+    return restrict(family, family.span, family.interior), family.span

@@ -1,0 +1,137 @@
+"""A maximum-likelihood problem with missing data, and EM on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from emverify.constraints import Constraint
+from emverify.constraints.convex import Convex
+from emverify.families import Family
+from emverify.families.family import require_minimal
+from emverify.loop import Method, Run
+from emverify.methods.fate import fate
+from emverify.methods.inexact import Inexact
+from emverify.methods.scheme import Schedule, Scheme, StepSizes, checked_constraint, checked_start
+from emverify.missing import Missing, Observation
+from emverify.numerics import Array
+from emverify.regularizers import Bregman, Regularizer
+from emverify.smooth import Quadratic, Smooth, Sum
+from emverify.smooth.minimise import descent
+from emverify.ties import TieRule, nearest
+from emverify.validation import settle
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A minimal `family`, seen through `missing`, with its natural parameter kept in `constraint`."""
+
+    family: Family
+    missing: Missing
+    constraint: Constraint = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.family, Family):
+            raise TypeError(f"family must come from emverify.families, not be {type(self.family).__name__}")
+        if not hasattr(self.missing, "condition"):
+            raise TypeError(f"missing must be a map from emverify.missing, not {type(self.missing).__name__}")
+        require_minimal(self.family)
+        constraint = checked_constraint(self.constraint, self.family.dimension, "family")
+        settle(self, constraint=constraint, observation=self.missing.condition(self.family))
+
+    @cached_property
+    def observation(self) -> Observation:
+        """The conditional family, the subspace V, its projection P, and the split of θ."""
+        return self.missing.condition(self.family)
+
+    @property
+    def count(self) -> float:
+        """N, the number of observations."""
+        return self.observation.count
+
+    @property
+    def conditional(self) -> Family:
+        return self.observation.conditional
+
+    @cached_property
+    def objective(self) -> Smooth:
+        """`f = ψ − ψ_y`, the negative log-likelihood per observation. Its Hessian is the observed information."""
+        return Sum([(1.0, self.family), (-1.0, self.conditional)])
+
+    def loglik(self, theta: Any) -> float:
+        return float(self.observation.expect(self.family.point("theta", theta))[0])
+
+    def score(self, theta: Any) -> Array:
+        """The gradient of `loglik`."""
+        mean = self.family.mean(theta)
+        return self.count * (self.observation.expect(self.family.point("theta", theta))[1] - mean)
+
+    def residual(self, theta: Any) -> float:
+        """How far θ is from critical for f on the constraint set: zero if it is critical."""
+        return self.constraint.residual(self.family.point("theta", theta), -self.score(theta) / self.count)
+
+    def begin(
+        self,
+        start: Any,
+        *,
+        step_sizes: StepSizes | None = None,
+        spare_penalty: StepSizes | None = None,
+        inexact: Inexact | None = None,
+        ties: TieRule = nearest,
+    ) -> tuple[Method, Array]:
+        """The options of `solve`.
+
+        `step_sizes` are the λ_k of the steps `argmin f + K_y(θ_k‖·)/λ_k`; EM's are 1.
+        `spare_penalty` gives the λ_k of Theorem 4, which adds `|θ'' − θ''_k|²/λ_k` to the M step.
+        """
+        theta = checked_start(start, self.constraint)
+        if step_sizes is spare_penalty is inexact is None and self.constraint.convex and callable(ties):
+            # One global solution and nothing to record: the loop calls the M step with nothing in between.
+            return _EM(self, theta, self._convex_step, None), theta
+        sizes = Schedule("step_sizes", 1.0 if step_sizes is None else step_sizes)
+        terms: list[tuple[Regularizer, Schedule]] = [(Bregman(self.conditional), sizes)]
+        if spare_penalty is not None:
+            spare = self.observation.spare
+            terms.append((Bregman(Quadratic(2 * spare @ spare.T)), Schedule("spare_penalty", spare_penalty)))
+        scheme = Scheme(self.objective, terms, self.constraint, ties, inexact)
+        conditional = self.conditional
+        return _EM(
+            self, theta, lambda x, statistic: scheme.advance(x, (conditional, statistic)), scheme
+        ), theta
+
+    @cached_property
+    def _convex_step(self) -> Callable[[Array, Array], Array]:
+        assert isinstance(self.constraint, Convex)
+        return descent(self.family, self.constraint.region)
+
+    @cached_property
+    def distance(self) -> Callable[[Array, Array], float]:
+        """The longer of a step's Euclidean length, relative past size 1, and its length in the metric I_c.
+
+        The first sees a parameter that drifts while its law stands still; the second ignores the units of T.
+        """
+        from emverify import kernels
+
+        if self.family.atoms is not None:
+            return partial(kernels.finite_step_length, self.family.atoms)
+        return lambda old, new: kernels.step_length(self.family.taylor(new)[2], old, new)
+
+
+class _EM:
+    def __init__(
+        self, problem: Problem, start: Array, advance: Callable[[Array, Array], Array], scheme: Scheme | None
+    ) -> None:
+        self.problem, self.start, self.scheme = problem, start, scheme
+        self.evaluate = problem.observation.kernel or problem.observation.expect
+        self.advance, self.distance = advance, problem.distance
+
+    def conclude(self, run: Run) -> Run:
+        if self.scheme is not None:
+            run = self.scheme.record(run)
+        if run.tol == 0 and run.status == "max_iter":
+            return run
+        with np.errstate(all="ignore"):
+            status = fate(self, self.problem.family, self.problem.constraint, self.start, run)
+        return run if status == run.status else replace(run, status=status, remaining=np.inf)

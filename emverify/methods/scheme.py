@@ -1,0 +1,152 @@
+"""The general scheme (4): `x⁺ ∈ argmin f + Ψ(·, x)/λ` over a set. EM is its case λ = 1."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from emverify.constraints import Constraint, Optimum, Unconstrained
+from emverify.constraints.constraint import Minimiser
+from emverify.loop import Run
+from emverify.methods.inexact import Inexact
+from emverify.numerics import TIED, Array
+from emverify.regularizers import Regularizer
+from emverify.smooth import Smooth, Sum
+from emverify.ties import TieRule, nearest
+from emverify.validation import numbers
+
+StepSizes = float | Sequence[float] | Callable[[int], float]
+
+MOST_TRIALS = 6
+
+
+class Schedule(NamedTuple):
+    """λ_k for k from 0: a constant, a list whose last entry then stays, or a function of k."""
+
+    name: str
+    sizes: StepSizes
+
+    def at(self, k: int) -> float:
+        sizes: Any = self.sizes
+        size = sizes(k) if callable(sizes) else sizes if np.ndim(sizes) == 0 else None
+        if size is None and len(sizes):
+            size = sizes[min(k, len(sizes) - 1)]
+        if not (isinstance(size, int | float | np.number) and 0 < size < math.inf):
+            raise ValueError(f"{self.name} must be positive and finite, but at step {k} it is {size!r}")
+        return float(size)
+
+
+@dataclass(eq=False)
+class Scheme:
+    """Takes the steps of one run, and remembers which had ties or were not global."""
+
+    objective: Smooth
+    terms: Sequence[tuple[Regularizer, Schedule]]
+    """Each adds Ψ/λ_k. Theorem 4's penalty is a second term."""
+    constraint: Constraint
+    ties: TieRule = nearest
+    inexact: Inexact | None = None
+
+    def __post_init__(self) -> None:
+        if not callable(self.ties):
+            raise ValueError(f"ties must be a rule such as emverify.ties.nearest, but it is {self.ties!r}")
+        self.k = 0
+        self.tied: list[int] = []
+        self.global_steps = self.inexact is None
+        self._subproblems: dict[Any, tuple[Smooth, Minimiser]] = {}
+        self._rng = None if self.inexact is None else np.random.default_rng(self.inexact.seed)
+
+    def advance(self, x: Array, first: tuple[Smooth, Array]) -> Array:
+        """The next iterate, all NaN if there is none. `first` is the first regularizer around `x`."""
+        around = [first, *(regularizer.around(x) for regularizer, _ in self.terms[1:])]
+        weights = [1 / schedule.at(self.k) for _, schedule in self.terms]
+        self.k += 1
+        pulls = tuple((weight, function) for weight, (function, _) in zip(weights, around, strict=True))
+        tilt: Any = sum(weight * part for weight, (_, part) in zip(weights, around, strict=True))
+        function, minimise = self._subproblem(pulls)
+        optimum = minimise(x, tilt)
+        point = self._choose(optimum, x)
+        self.global_steps &= optimum.is_global
+        if not optimum.points:
+            return point
+        # A merely local optimum can lie above the current point, and would break descent.
+        if not optimum.is_global and _rises(function, tilt, x, point):
+            return x.copy()
+        if len(optimum.points) > 1:
+            self.tied.append(self.k)
+        return point if self.inexact is None else self._spoil(self.inexact, pulls, tilt, x, point)
+
+    def record(self, run: Run) -> Run:
+        ties = tuple(k for k in self.tied if k <= run.iterations)
+        return replace(run, global_steps=self.global_steps, ties=ties)
+
+    def _subproblem(self, pulls: tuple[tuple[float, Smooth], ...]) -> tuple[Smooth, Minimiser]:
+        if pulls not in self._subproblems:
+            if len(self._subproblems) >= 8:
+                self._subproblems.clear()
+            function = Sum([(1.0, self.objective), *pulls]).simplified()
+            self._subproblems[pulls] = function, self.constraint.minimiser(function)
+        return self._subproblems[pulls]
+
+    def _choose(self, optimum: Optimum, x: Array) -> Array:
+        if len(optimum.points) < 2:
+            return optimum.points[0] if optimum.points else np.full(len(x), np.nan)
+        chosen = numbers(
+            "the result of ties", self.ties([p.copy() for p in optimum.points], x.copy()), x.shape
+        )
+        if not any(np.array_equal(chosen, point) for point in optimum.points):
+            raise ValueError(f"ties must return one of the tied points, but returned {chosen}")
+        return chosen
+
+    def _spoil(
+        self, inexact: Inexact, pulls: tuple[tuple[float, Smooth], ...], tilt: Array, x: Array, exact: Array
+    ) -> Array:
+        """Try ever smaller errors until one gives a step that descends and meets the condition."""
+        assert self._rng is not None
+        function, minimise = self._subproblem(pulls)
+        regularizer, step_size = Sum(pulls), 1 / pulls[0][0]
+        direction = inexact.direction(self._rng, len(x))
+        pull = regularizer.taylor(exact)[1] - tilt
+        size = min(inexact.allowance(self.k, step_size, 0 * pull, pull), 2 * math.hypot(*pull))
+        for _ in range(MOST_TRIALS):
+            size /= 2
+            point = self._choose(minimise(x, tilt + size * direction), x)
+            if math.isnan(point[0]) or _rises(function, tilt, x, point):
+                continue
+            if size <= inexact.allowance(
+                self.k, step_size, size * direction, regularizer.taylor(point)[1] - tilt
+            ):
+                return point
+        return exact
+
+
+def _rises(function: Smooth, tilt: Array, old: Array, new: Array) -> bool:
+    before = function.taylor(old)[0]
+    rounding = TIED * (1 + abs(before) + np.abs(tilt).dot(np.abs(old)))
+    return bool(function.taylor(new)[0] - before - tilt.dot(new - old) > rounding)
+
+
+def checked_start(start: Any, constraint: Constraint) -> Array:
+    x = numbers("start", start, (constraint.dimension,))
+    if not constraint.contains(x):
+        raise ValueError(
+            f"start is outside the constraint set: it is {x}, and constraint.project(start) is "
+            f"{constraint.project(x)}"
+        )
+    return x
+
+
+def checked_constraint(constraint: Any, dimension: int, owner: str) -> Constraint:
+    if constraint is None:
+        return Unconstrained(dimension)
+    if not isinstance(constraint, Constraint):
+        raise TypeError(
+            f"constraint must be a set from emverify.constraints, not {type(constraint).__name__}"
+        )
+    if constraint.dimension != dimension:
+        raise ValueError(
+            f"constraint has dimension {constraint.dimension}, but {owner} has dimension {dimension}"
+        )
+    return constraint

@@ -1,0 +1,69 @@
+"""Outcomes of a finite family that are seen only by their group."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from emverify.families import Family, Finite
+from emverify.families.family import Derived
+from emverify.missing.observation import Observation, unsupported
+from emverify.numerics import Array, Indices, row_space
+from emverify.validation import numbers, require, settle
+
+
+@dataclass(frozen=True, eq=False)
+class Grouped:
+    """Outcome i is seen only as group `groups[i]`, and group g was seen `counts[g]` times."""
+
+    groups: Indices
+    counts: Array
+
+    def __post_init__(self) -> None:
+        groups, counts = numbers("groups", self.groups, (None,)), numbers("counts", self.counts, (None,))
+        require("counts", counts, counts >= 0, "must not be negative")
+        if not counts.any():
+            raise ValueError("counts must not all be zero")
+        valid = (groups == groups.round()) & (groups >= 0) & (groups < len(counts))
+        require(
+            "groups", groups, valid, f"must be whole numbers from 0 to {len(counts) - 1}, one for each count"
+        )
+        settle(self, groups=groups.astype(np.intp), counts=counts)
+
+    def condition(self, family: Family) -> Observation:
+        if not isinstance(family, Finite):
+            unsupported(self, family, "a Finite family")
+        if len(self.groups) != len(family.statistics):
+            raise ValueError(
+                f"groups must have an entry for each of the family's {len(family.statistics)} outcomes, "
+                f"but has {len(self.groups)}"
+            )
+        groups = self.groups[family.possible]
+        sizes = np.bincount(groups, minlength=len(self.counts))
+        seen = self.counts > 0
+        require(
+            "counts", self.counts, ~seen | (sizes > 0), "must be zero for a group with no possible outcome"
+        )
+        members = np.argsort(groups, kind="stable")
+        return observe_sets(family, members[seen[groups[members]]], sizes[seen], self.counts[seen])
+
+
+def observe_sets(
+    family: Finite, members: Indices, sizes: Sequence[int] | Indices, counts: Array
+) -> Observation:
+    """Observations that each name a set of the possible outcomes. `members` lists the sets end to end."""
+    from emverify import kernels
+
+    assert family.atoms is not None
+    starts = np.concatenate([[0], np.cumsum(sizes)])
+    groups = np.concatenate([starts + len(starts), members]).astype(np.intp)
+    rows = family.atoms[:-1].T
+    span = row_space(rows[members] - rows[np.repeat(members[starts[:-1]], sizes)], np.abs(rows).max(axis=0))
+    count = float(counts.sum())
+    conditional = Derived(
+        partial(kernels.grouped_taylor, family.atoms, groups, counts / count), family.interior, span
+    )
+    return Observation(
+        family, conditional, count, partial(kernels.grouped_expectation, family.atoms, groups, counts)
+    )

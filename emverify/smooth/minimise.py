@@ -1,0 +1,58 @@
+"""Newton's method bound to a function and a convex region."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from emverify.numerics import Array
+from emverify.smooth.functions import Smooth, Taylor
+
+Descent = Callable[[Array, Array], Array]
+
+# Newton's method squares its error, so after a step this short, squared, only rounding is left.
+SETTLED = 1e-15
+# With an altered Hessian the error shrinks only by a factor.
+SETTLED_WITHOUT_CONVEXITY = 1e-26
+
+
+class Region(NamedTuple):
+    """A polyhedron or a ball, packed as `emverify.kernels` describes."""
+
+    rows: Array
+    equalities: int
+
+    @classmethod
+    def everywhere(cls, dimension: int) -> "Region":
+        return cls(np.empty((0, dimension + 1)), 0)
+
+
+def descent(function: Smooth, region: Region) -> Descent:
+    """The map from a feasible start and a tilt to a minimiser of `function(x) − tilt·x` over the region.
+
+    The minimiser is global if the function is convex, and all NaN if there is none.
+    """
+    from emverify import kernels
+
+    if function.atoms is not None:
+        return partial(kernels.finite_newton, function.atoms, *region, SETTLED)
+    if function.convexity < 0:
+        return partial(kernels.newton, partial(_convexified, function), *region, SETTLED_WITHOUT_CONVEXITY)
+    newton = partial(kernels.newton, function.taylor, *region, SETTLED)
+    return newton if len(region.rows) else partial(_closed_form_or, function, newton)
+
+
+def _closed_form_or(function: Smooth, newton: Descent, start: Array, tilt: Array) -> Array:
+    point = function.invert_gradient(tilt)
+    return newton(start, tilt) if point is None else point
+
+
+def _convexified(function: Smooth, x: Array) -> Taylor:
+    """The expansion with negative curvature reflected, so that Newton's step goes downhill."""
+    value, gradient, hessian = function.taylor(x)
+    if np.isfinite(hessian).all():
+        values, vectors = np.linalg.eigh(hessian)
+        if values[0] < 0:
+            hessian = (vectors * np.abs(values)) @ vectors.T
+    return value, gradient, hessian
