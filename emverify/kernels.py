@@ -1,10 +1,12 @@
 """The compiled prox step: sums over a finite family, and Newton's method on a convex set.
 
-These call each other, so they share a file. Two packed arrays keep the cost of a call low:
+These call each other, so they share a file. A step takes about a microsecond, so the cost of a call counts:
+results go into arrays that the caller made, and the data come packed.
 
 - `atoms` has a row per statistic and a last row of log weights; each column is an outcome.
 - `region` has a row `[a, b]` per constraint `a·x ≤ b`, with `|a| = 1`. The first `equalities` rows hold with
   equality. If `equalities` is `BALL`, the one row is `[centre, radius]`.
+- `expansion` has the Hessian, and below it the gradient.
 """
 
 from typing import Any
@@ -20,114 +22,116 @@ MOST_NEWTON_STEPS = 500
 MOST_HALVINGS = 8
 UNDERFLOWING = 1e-250
 
-
-@kernel(fastmath=VECTORISE, inline="always")
-def _logits(atoms: Array, theta: Array, out: Array) -> None:
-    for i in range(len(out)):
-        out[i] = atoms[-1, i]
-    for j in range(len(theta)):
-        for i in range(len(out)):
-            out[i] += theta[j] * atoms[j, i]
+# Kernels that allocate nothing need no reference counts, which would cost as much as their arithmetic.
+_sums = kernel(fastmath=VECTORISE, _nrt=False)
+_algebra = kernel(fastmath={"contract"}, _nrt=False)
+_inlined = kernel(inline="always")
 
 
-@kernel(fastmath=VECTORISE, inline="always")
-def _normalise(logits: Array, out: Array) -> float:
-    """Write the probabilities to `out`, and return the log of the normaliser."""
-    top = logits[0]
-    for i in range(len(logits)):
-        top = max(top, logits[i])
+@_inlined
+def _span(start: int, stop: int) -> Any:
+    """A range of unsigned indices, which spare numba its test for negative ones."""
+    return range(np.uint64(start), np.uint64(stop))
+
+
+@_sums
+def _weigh(atoms: Array, theta: Array, p: Array) -> float:
+    """Write the outcomes' probabilities to `p`, and return the log-normaliser."""
+    n, size = len(theta), atoms.shape[1]
+    for i in range(size):
+        p[i] = atoms[n, i]
+    for j in range(n):
+        for i in range(size):
+            p[i] += theta[j] * atoms[j, i]
+    top = p[0]
+    for i in range(size):
+        top = max(top, p[i])
     total = 0.0
-    for i in range(len(logits)):
-        out[i] = np.exp(logits[i] - top)
-        total += out[i]
-    for i in range(len(logits)):
-        out[i] /= total
+    for i in range(size):
+        p[i] = np.exp(p[i] - top)
+        total += p[i]
+    for i in range(size):
+        p[i] /= total
     return top + np.log(total)
 
 
-@kernel(fastmath=VECTORISE, inline="always")
-def _average(atoms: Array, weights: Array) -> Array:
-    mean = np.empty(len(atoms) - 1)
-    for j in range(len(mean)):
+@_sums
+def _average(atoms: Array, weights: Array, mean: Array) -> None:
+    for j in range(len(atoms) - 1):
         total = 0.0
-        for i in range(len(weights)):
+        for i in range(atoms.shape[1]):
             total += weights[i] * atoms[j, i]
         mean[j] = total
-    return mean
 
 
-@kernel(fastmath=VECTORISE)
-def finite_taylor(atoms: Array, theta: Array) -> tuple[float, Array, Array]:
-    """The log-normaliser of a finite family, and the mean and covariance of its statistic."""
-    n, size = len(theta), atoms.shape[1]
-    p = np.empty(size)
-    _logits(atoms, theta, p)
-    value = _normalise(p, p)
-    mean = _average(atoms, p)
-    covariance = np.empty((n, n))
+@_sums
+def _expand_finite(atoms: Array, p: Array, theta: Array, expansion: Array) -> float:
+    n = len(theta)
+    value = _weigh(atoms, theta, p)
+    _average(atoms, p, expansion[n])
     for j in range(n):
         for k in range(j + 1):
-            total, first, second = 0.0, mean[j], mean[k]
-            for i in range(size):
+            total, first, second = 0.0, expansion[n, j], expansion[n, k]
+            for i in range(atoms.shape[1]):
                 total += p[i] * (atoms[j, i] - first) * (atoms[k, i] - second)
-            covariance[j, k] = covariance[k, j] = total
-    return value, mean, covariance
-
-
-@kernel(fastmath=VECTORISE)
-def grouped_expectation(atoms: Array, groups: Indices, counts: Array, theta: Array) -> tuple[float, Array]:
-    """The E step: the log-likelihood, and the statistic's expectation per observation.
-
-    `groups` starts with offsets into itself: group g has the outcomes `groups[groups[g] : groups[g + 1]]`.
-    """
-    work = np.zeros((3, atoms.shape[1]))
-    logits, p, filled = work[0], work[1], work[2]
-    _logits(atoms, theta, logits)
-    normaliser = _normalise(logits, p)
-    loglik = total = 0.0
-    for g in range(len(counts)):
-        first, last = groups[g], groups[g + 1]
-        mass = 0.0
-        for i in range(first, last):
-            mass += p[groups[i]]
-        if mass > UNDERFLOWING:
-            loglik += counts[g] * np.log(mass)
-            ratio = counts[g] / mass
-            for i in range(first, last):
-                filled[groups[i]] += ratio * p[groups[i]]
-        else:
-            within = np.empty(last - first)
-            for i in range(first, last):
-                within[i - first] = logits[groups[i]]
-            loglik += counts[g] * (_normalise(within, within) - normaliser)
-            for i in range(first, last):
-                filled[groups[i]] += counts[g] * within[i - first]
-        total += counts[g]
-    for i in range(len(filled)):
-        filled[i] /= total
-    return loglik, _average(atoms, filled)
+            expansion[j, k] = expansion[k, j] = total
+    return value
 
 
 @kernel()
-def grouped_taylor(atoms: Array, groups: Indices, shares: Array, theta: Array) -> tuple[float, Array, Array]:
+def finite_taylor(atoms: Array, theta: Array, expansion: Array) -> float:
+    """The log-normaliser of a finite family. The covariance and mean of its statistic go to `expansion`."""
+    return _expand_finite(atoms, np.empty(atoms.shape[1]), theta, expansion)
+
+
+@kernel()
+def _fibre(atoms: Array, groups: Indices, g: int) -> Array:
+    """`groups` starts with offsets into itself: group g has the outcomes `groups[groups[g] : groups[g + 1]]`."""
+    fibre = np.empty((len(atoms), groups[g + 1] - groups[g]))
+    for j in range(len(atoms)):
+        for i in range(fibre.shape[1]):
+            fibre[j, i] = atoms[j, groups[groups[g] + i]]
+    return fibre
+
+
+@kernel()
+def grouped_taylor(atoms: Array, groups: Indices, shares: Array, theta: Array, expansion: Array) -> float:
     """`finite_taylor` within each group, averaged."""
     n = len(theta)
-    value, mean, covariance = 0.0, np.zeros(n), np.zeros((n, n))
+    value, part = 0.0, np.empty((n + 1, n))
+    expansion[:] = 0.0
     for g in range(len(shares)):
-        fibre = np.empty((n + 1, groups[g + 1] - groups[g]))
+        value += shares[g] * finite_taylor(_fibre(atoms, groups, g), theta, part)
         for j in range(n + 1):
-            for i in range(fibre.shape[1]):
-                fibre[j, i] = atoms[j, groups[groups[g] + i]]
-        part = finite_taylor(fibre, theta)
-        value += shares[g] * part[0]
-        for j in range(n):
-            mean[j] += shares[g] * part[1][j]
             for k in range(n):
-                covariance[j, k] += shares[g] * part[2][j, k]
-    return value, mean, covariance
+                expansion[j, k] += shares[g] * part[j, k]
+    return value
 
 
 @kernel(fastmath=VECTORISE)
+def grouped_expectation(atoms: Array, groups: Indices, shares: Array, theta: Array, statistic: Array) -> float:
+    """The E step: the log-likelihood per observation. The expected statistic goes to `statistic`."""
+    work = np.zeros((2, atoms.shape[1]))
+    normaliser = _weigh(atoms, theta, work[0])
+    loglik = 0.0
+    for g in range(len(shares)):
+        mass = 0.0
+        for i in _span(groups[g], groups[g + 1]):
+            mass += work[0, groups[i]]
+        if mass < UNDERFLOWING:  # each group then needs a normaliser of its own
+            expansion = np.empty((len(atoms), len(theta)))
+            loglik = grouped_taylor(atoms, groups, shares, theta, expansion) - normaliser
+            for j in range(len(theta)):
+                statistic[j] = expansion[-1, j]
+            return loglik
+        loglik += shares[g] * np.log(mass)
+        for i in _span(groups[g], groups[g + 1]):
+            work[1, groups[i]] += shares[g] / mass * work[0, groups[i]]
+    _average(atoms, work[1], statistic)
+    return loglik
+
+
+@_sums
 def step_length(metric: Array, old: Array, new: Array) -> float:
     """The longer of a step's length in `metric` and its Euclidean length, relative to `new` past size 1."""
     plain = curved = size = 0.0
@@ -141,10 +145,12 @@ def step_length(metric: Array, old: Array, new: Array) -> float:
 
 @kernel()
 def finite_step_length(atoms: Array, old: Array, new: Array) -> float:
-    return step_length(finite_taylor(atoms, new)[2], old, new)
+    expansion = np.empty((len(atoms), len(new)))
+    finite_taylor(atoms, new, expansion)
+    return step_length(expansion, old, new)
 
 
-@kernel(inline="always")
+@_inlined
 def _dot(region: Array, row: int, x: Array) -> float:
     total = 0.0
     for j in range(region.shape[1] - 1):
@@ -152,95 +158,86 @@ def _dot(region: Array, row: int, x: Array) -> float:
     return total
 
 
-@kernel(fastmath={"contract"})
+@_algebra
 def _eliminate(system: Array, size: int, solution: Array) -> None:
-    """Solve the leading `size` equations of `[A, b]` by elimination with row pivoting. `b` is column `size`."""
-    for j in range(size):
-        pivot = j
-        for i in range(j + 1, size):
+    """Solve `size` equations, whose right-hand side is column `size`, by elimination with row pivoting."""
+    for j in _span(0, size):
+        pivot, after = j, j + np.uint64(1)
+        for i in _span(after, size):
             if abs(system[i, j]) > abs(system[pivot, j]):
                 pivot = i
         if pivot != j:
-            for k in range(j, size + 1):
+            for k in _span(j, size + 1):
                 system[j, k], system[pivot, k] = system[pivot, k], system[j, k]
         system[j, j] = 1 / system[j, j]
-        for i in range(j + 1, size):
+        for i in _span(after, size):
             factor = system[i, j] * system[j, j]
             if factor != 0:
-                # Unsigned indices spare numba its test for negative ones, which costs more than the sum.
-                for column in range(np.uint64(j + 1), np.uint64(size + 1)):
-                    system[i, column] -= factor * system[j, column]
-    for j in range(size - 1, -1, -1):
-        total = system[j, size]
-        for column in range(np.uint64(j + 1), np.uint64(size)):
-            total -= system[j, column] * solution[column]
-        solution[j] = total * system[j, j]
+                for k in _span(after, size + 1):
+                    system[i, k] -= factor * system[j, k]
+    for row in range(size - 1, -1, -1):
+        total = system[row, size]
+        for k in _span(row + 1, size):
+            total -= system[row, k] * solution[k]
+        solution[row] = total * system[row, row]
 
 
-@kernel(inline="always")
-def _load(system: Array, hessian: Array, ridge: float) -> None:
-    for j in range(len(hessian)):
-        for k in range(len(hessian)):
-            system[j, k] = hessian[j, k]
+@_inlined
+def _load(system: Array, expansion: Array, n: int, ridge: float) -> None:
+    for j in range(n):
+        for k in range(n):
+            system[j, k] = expansion[j, k]
         system[j, j] += ridge
 
 
-@kernel(inline="always")
+@_inlined
 def _extends(basis: Array, count: int, region: Array, row: int) -> bool:
     """Whether a row is independent of the first `count` of the orthonormal `basis`, which it then joins."""
     n = region.shape[1] - 1
     for j in range(n):
         basis[count, j] = region[row, j]
+    square = 1.0
     for i in range(count):
-        overlap = 0.0
+        overlap = _dot(region, row, basis[i])
+        if overlap != 0:
+            square = 0.0
+            for j in range(n):
+                basis[count, j] -= overlap * basis[i, j]
+                square += basis[count, j] ** 2
+    if 1e-20 < square != 1:
         for j in range(n):
-            overlap += basis[i, j] * basis[count, j]
-        for j in range(n):
-            basis[count, j] -= overlap * basis[i, j]
-    square = 0.0
-    for j in range(n):
-        square += basis[count, j] ** 2
-    if square < 1e-20:
-        return False
-    scale = 1 / np.sqrt(square)
-    for j in range(n):
-        basis[count, j] *= scale
-    return True
+            basis[count, j] /= np.sqrt(square)
+    return square > 1e-20
 
 
-@kernel(fastmath={"contract"})
+@_algebra
 def _polyhedral_step(
-    hessian: Array, slope: Array, ridge: float, x: Array, region: Array, equalities: int, step: Array
+    expansion: Array, ridge: float, x: Array, tilt: Array, region: Array, equalities: int, step: Array, work: Array
 ) -> None:
     """Minimise the quadratic model over a polyhedron by active sets, starting from those active at `x`."""
     n, rows = len(x), len(region)
-    system = np.empty((2 * n, 2 * n + 1))
-    work = np.empty(2 * n + rows)
-    target, slack = work[: 2 * n], work[2 * n :]
-    active = np.empty(n, np.intp)
+    target, slack, active, system = work[0], work[1], work[2], work[3:]
     count, reach = 0, 0.0
     for j in range(n):
         reach += abs(x[j])
+        step[j] = 0.0
     for i in range(rows):
         slack[i] = region[i, n] - _dot(region, i, x)
-        if (
-            count < n
-            and (i < equalities or slack[i] <= 8 * EPS * reach)
-            and _extends(system, count, region, i)
-        ):
+        tight = i < equalities or slack[i] <= 8 * EPS * reach
+        if tight and count < n and _extends(system, count, region, i):
             active[count] = i
             count += 1
     for _ in range(20 * (n + rows)):
         size = n + count
-        _load(system, hessian, ridge)
+        _load(system, expansion, n, ridge)
         for j in range(n):
-            system[j, size] = -slope[j]
+            system[j, size] = tilt[j] - expansion[n, j]
         for k in range(count):
             for j in range(n):
-                system[n + k, j] = system[j, n + k] = region[active[k], j]
+                system[n + k, j] = system[j, n + k] = region[int(active[k]), j]
             for j in range(count):
                 system[n + k, n + j] = 0.0
-            system[n + k, size] = slack[active[k]]
+            system[n + k, size] = slack[int(active[k])]
         _eliminate(system, size, target)
         share, blocking, noise = 1.0, -1, reach
         for j in range(n):
@@ -270,19 +267,19 @@ def _polyhedral_step(
         active[released] = active[count]
 
 
-@kernel()
-def _ball_step(hessian: Array, slope: Array, ridge: float, x: Array, region: Array, step: Array) -> None:
+@_algebra
+def _ball_step(expansion: Array, ridge: float, x: Array, tilt: Array, region: Array, step: Array, work: Array) -> None:
     """Minimise the quadratic model over a ball: Newton's method on 1/|offset| as the multiplier varies."""
     n, radius = len(x), region[0, -1]
-    system, solved = np.empty((n, n + 1)), np.empty(n)
+    solved, system = work[0], work[1:]
     multiplier = 0.0
     for j in range(n):
-        multiplier -= slope[j] * (x[j] - region[0, j]) / radius**2
+        multiplier += (tilt[j] - expansion[n, j]) * (x[j] - region[0, j]) / radius**2
     multiplier = max(multiplier, 0.0)
     for _ in range(100):
-        _load(system, hessian, ridge + multiplier)
+        _load(system, expansion, n, ridge + multiplier)
         for j in range(n):
-            system[j, n] = -slope[j] - multiplier * (x[j] - region[0, j])
+            system[j, n] = tilt[j] - expansion[n, j] - multiplier * (x[j] - region[0, j])
         _eliminate(system, n, step)
         square = 0.0
         for j in range(n):
@@ -291,7 +288,7 @@ def _ball_step(hessian: Array, slope: Array, ridge: float, x: Array, region: Arr
         excess = np.sqrt(square) / radius - 1
         if not abs(excess) > 8 * EPS or (excess < 0 and multiplier == 0):
             return
-        _load(system, hessian, ridge + multiplier)
+        _load(system, expansion, n, ridge + multiplier)
         _eliminate(system, n, solved)
         shrinking = 0.0
         for j in range(n):
@@ -299,7 +296,7 @@ def _ball_step(hessian: Array, slope: Array, ridge: float, x: Array, region: Arr
         multiplier = max(multiplier + excess * square / shrinking, 0.0)
 
 
-@kernel()
+@_algebra
 def violation(region: Array, equalities: int, x: Array) -> float:
     """By how much `x` breaks the worst constraint, relative to its size past 1."""
     worst, size = 0.0, 1.0
@@ -315,107 +312,109 @@ def violation(region: Array, equalities: int, x: Array) -> float:
     return worst / size
 
 
-@kernel()
-def _moved(x: Array, step: Array, share: float, region: Array, equalities: int) -> Array:
+@_algebra
+def _move(x: Array, step: Array, share: float, region: Array, equalities: int, point: Array) -> None:
     """`x + share * step`, less any overshoot from rounding, so that a box's bounds hold exactly."""
-    point = np.empty(len(x))
     for j in range(len(x)):
         point[j] = x[j] + share * step[j]
-    if equalities != BALL:
-        for i in range(equalities, len(region)):
-            excess = _dot(region, i, point) - region[i, -1]
-            if excess > 0:
-                for j in range(len(x)):
-                    point[j] -= excess * region[i, j]
-    return point
+    for i in range(equalities, len(region) if equalities != BALL else BALL):
+        excess = _dot(region, i, point) - region[i, -1]
+        if excess > 0:
+            for j in range(len(x)):
+                point[j] -= excess * region[i, j]
 
 
-@kernel()
+@_algebra
 def _direction(
-    gradient: Array, hessian: Array, ridge: float, x: Array, tilt: Array, region: Array, equalities: int
-) -> tuple[Array, float, float]:
-    """The Newton step within the region, its slope, and its length squared, which is 0 if it is noise."""
+    expansion: Array, ridge: float, x: Array, tilt: Array, region: Array, equalities: int, step: Array, work: Array
+) -> tuple[float, float]:
+    """Newton's step within the region. Gives its slope and its squared length, which is 0 for mere noise."""
     n = len(x)
-    step, slope = np.zeros(n), np.empty(n)
-    for j in range(n):
-        slope[j] = gradient[j] - tilt[j]
     if equalities == BALL:
-        _ball_step(hessian, slope, ridge, x, region, step)
+        _ball_step(expansion, ridge, x, tilt, region, step, work)
     else:
-        _polyhedral_step(hessian, slope, ridge, x, region, equalities, step)
-    descent = curved = noise = plain = 0.0
+        _polyhedral_step(expansion, ridge, x, tilt, region, equalities, step, work)
+    slope = curved = noise = plain = 0.0
     for j in range(n):
-        descent += slope[j] * step[j]
-        noise += abs(step[j]) * (abs(gradient[j]) + abs(tilt[j]))
+        slope += (expansion[n, j] - tilt[j]) * step[j]
+        noise += abs(step[j]) * (abs(expansion[n, j]) + abs(tilt[j]))
         plain = max(plain, abs(step[j]) / (1 + abs(x[j])))
-        curved += ridge * step[j] ** 2
+        bent = ridge * step[j]
         for k in range(n):
-            curved += step[j] * hessian[j, k] * step[k]
+            bent += expansion[j, k] * step[k]
+        curved += step[j] * bent
     if abs(curved) <= 2 * EPS * noise + 1e-30 and plain <= 1:
-        return step, descent, 0.0
+        return slope, 0.0
     # Near a minimum at infinity the curvature vanishes, so the plain length must be small too.
-    return step, descent, curved + 1e-3 * plain**2 if curved > 0 else np.nan
+    return slope, curved + 1e-3 * plain**2 if curved > 0 else np.nan
 
 
-@kernel()
-def _gains(before: float, after: float, x: Array, point: Array, tilt: Array, promised: float) -> bool:
-    """Armijo's test on the tilted function, which does not refuse a change lost in rounding."""
+@_algebra
+def _accept(before: float, after: float, promised: float, tilt: Array, point: Array, x: Array) -> bool:
+    """Move `x` to `point` if that passes Armijo's test, which does not refuse a change lost in rounding."""
     change, size = after - before, 1 + abs(before)
     for j in range(len(x)):
         change -= tilt[j] * (point[j] - x[j])
         size += abs(tilt[j] * x[j])
-    return change <= 1e-4 * promised + 64 * EPS * size
+    if not change <= 1e-4 * promised + 64 * EPS * size:
+        return False
+    for j in range(len(x)):
+        x[j] = point[j]
+    return True
 
 
-@kernel()
-def _damping(ridge: float, gradient: Array, tilt: Array, x: Array) -> float:
+@_algebra
+def _damping(ridge: float, expansion: Array, tilt: Array, x: Array) -> float:
     """A larger ridge: at least one that keeps the step about as short as `x`."""
     slope, size = 1e-300, 1.0
     for j in range(len(x)):
-        slope += abs(gradient[j] - tilt[j])
+        slope += abs(expansion[len(x), j] - tilt[j])
         size += abs(x[j])
     return max(16 * ridge, slope / size)
 
 
-def _taylor(function: Any, x: Array) -> tuple[float, Array, Array]:
-    return finite_taylor(function, x) if isinstance(function, np.ndarray) else function(x)
+def _expand(function: Any, x: Array, expansion: Array) -> float:
+    if isinstance(function, tuple):
+        return _expand_finite(function[0], function[1], x, expansion)
+    value, expansion[-1], expansion[:-1] = function(x.copy())
+    return value
 
 
-@overload(_taylor)  # type: ignore[untyped-decorator]
-def _compiled_taylor(function, x):  # type: ignore[no-untyped-def]  # numba compares the two signatures
-    return lambda function, x: finite_taylor(function, x)
+@overload(_expand, jit_options={"_nrt": False})  # type: ignore[untyped-decorator]
+def _compiled_expand(function, x, expansion):  # type: ignore[no-untyped-def]  # numba compares signatures
+    return lambda function, x, expansion: _expand_finite(function[0], function[1], x, expansion)
 
 
 @register_jitable  # type: ignore[untyped-decorator]
-def newton(function: Any, region: Array, equalities: int, settled: float, x: Array, tilt: Array) -> Array:
-    """Minimise `function(x) - tilt·x` over a region from a point of it. All NaN if there is no minimum.
+def newton(function: Any, region: Array, equalities: int, settled: float, tilt: Array, x: Array) -> None:
+    """Move `x`, a point of the region, to the minimiser of `function(x) − tilt·x`, or to NaN if there is none.
 
-    `function` is a callable that gives value, gradient and Hessian, or in compiled code `atoms`.
+    `function` is a callable that gives value, gradient and Hessian, or `atoms` and room for their weights.
     A step whose squared length is below `settled` is the last, and leaves an error of that size.
     """
-    value, gradient, hessian = _taylor(function, x)
-    ridge = 0.0
+    n = len(x)
+    room = np.empty((2 * n + 5, max(2 * n + 1, len(region))))
+    step, point, work, expansion = room[0], room[1, :n], room[2:], np.empty((n + 1, n))
+    value, ridge = _expand(function, x, expansion), 0.0
     for _ in range(MOST_NEWTON_STEPS if np.isfinite(value) else 0):
-        step, descent, length = _direction(gradient, hessian, ridge, x, tilt, region, equalities)
+        slope, length = _direction(expansion, ridge, x, tilt, region, equalities, step, work)
         if length <= settled:
-            return _moved(x, step, 1.0, region, equalities)
-        share, moved = 1.0, False
-        for _ in range(MOST_HALVINGS if np.isfinite(length) else 0):
-            point = _moved(x, step, share, region, equalities)
-            there = _taylor(function, point)
-            moved = _gains(value, there[0], x, point, tilt, share * descent)
-            if moved:
-                x = point
-                value, gradient, hessian = there
+            _move(x, step, 1.0, region, equalities, x)
+            return
+        for halving in range(MOST_HALVINGS if np.isfinite(length) else 0):
+            share = 1 / (1 << halving)
+            _move(x, step, share, region, equalities, point)
+            there = _expand(function, point, expansion)
+            if _accept(value, there, share * slope, tilt, point, x):
+                value, ridge = there, 0.0
                 break
-            share /= 2
-        ridge = 0.0 if moved else _damping(ridge, gradient, tilt, x)
-    return _moved(x, x, np.nan, region, equalities)
+        else:
+            _expand(function, x, expansion)
+            ridge = _damping(ridge, expansion, tilt, x)
+    x[:] = np.nan
 
 
 @kernel()
-def finite_newton(
-    atoms: Array, region: Array, equalities: int, settled: float, x: Array, tilt: Array
-) -> Array:
+def finite_newton(atoms: Array, region: Array, equalities: int, settled: float, tilt: Array, x: Array) -> None:
     """The M step of a finite family."""
-    return newton(atoms, region, equalities, settled, x, tilt)
+    newton((atoms, np.empty(atoms.shape[1])), region, equalities, settled, tilt, x)

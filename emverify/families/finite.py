@@ -48,7 +48,7 @@ class Finite(Family):
     def _kernel(self) -> Callable[[Array], Taylor]:
         from emverify import kernels
 
-        return partial(kernels.finite_taylor, self.atoms)
+        return unpacked(partial(kernels.finite_taylor, self.atoms), self.dimension)
 
     def taylor(self, x: Array) -> Taylor:
         return self._kernel(x)
@@ -72,3 +72,15 @@ class Finite(Family):
         rows = self.statistics[self.possible]
         centre = (rows.min(axis=0) + rows.max(axis=0)) / 2
         return super().curvature[0], ((rows - centre) ** 2).sum(axis=1).max() * np.eye(self.dimension)
+
+
+def unpacked(kernel: Callable[[Array, Array], float], dimension: int) -> Callable[[Array], Taylor]:
+    """A `taylor` from a kernel that fills an expansion. Kernels check no bounds, so this checks the shape."""
+    return partial(_unpack, kernel, dimension)
+
+
+def _unpack(kernel: Callable[[Array, Array], float], n: int, theta: Array) -> Taylor:
+    if len(theta) != n:
+        raise ValueError(f"theta must have shape {(n,)}, but has shape {np.shape(theta)}")
+    expansion = np.empty((n + 1, n))
+    return kernel(theta, expansion), expansion[n], expansion[:n]

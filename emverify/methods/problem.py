@@ -124,7 +124,7 @@ class _EM:
         self, problem: Problem, start: Array, advance: Callable[[Array, Array], Array], scheme: Scheme | None
     ) -> None:
         self.problem, self.start, self.scheme = problem, start, scheme
-        self.evaluate = problem.observation.kernel or problem.observation.expect
+        self.evaluate = problem.observation.expect
         self.advance, self.distance = advance, problem.distance
 
     def conclude(self, run: Run) -> Run:

@@ -8,6 +8,7 @@ import numpy as np
 
 from emverify.families import Family, Finite
 from emverify.families.family import Derived
+from emverify.families.finite import unpacked
 from emverify.missing.observation import Observation, unsupported
 from emverify.numerics import Array, Indices, row_space
 from emverify.validation import numbers, require, settle
@@ -61,9 +62,6 @@ def observe_sets(
     rows = family.atoms[:-1].T
     span = row_space(rows[members] - rows[np.repeat(members[starts[:-1]], sizes)], np.abs(rows).max(axis=0))
     count = float(counts.sum())
-    conditional = Derived(
-        partial(kernels.grouped_taylor, family.atoms, groups, counts / count), family.interior, span
-    )
-    return Observation(
-        family, conditional, count, partial(kernels.grouped_expectation, family.atoms, groups, counts)
-    )
+    tables = family.atoms, groups, counts / count
+    conditional = Derived(unpacked(partial(kernels.grouped_taylor, *tables), family.dimension), family.interior, span)
+    return Observation(family, conditional, count, partial(kernels.grouped_expectation, *tables))

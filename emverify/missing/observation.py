@@ -24,13 +24,14 @@ class Observation:
     conditional: Family
     """The law of the complete data given the observed. With several observations, ψ_y is their average."""
     count: float
-    kernel: Callable[[Array], tuple[float, Array]] | None = None
-    """A compiled `expect`."""
+    kernel: Callable[[Array, Array], float] | None = None
+    """A compiled E step: it gives the log-likelihood per observation and fills in the statistic."""
 
     def expect(self, theta: Array) -> tuple[float, Array]:
         """The E step: the log-likelihood, and E[T | y] per observation."""
         if self.kernel is not None:
-            return self.kernel(theta)
+            statistic = np.empty(self.family.dimension)
+            return self.count * self.kernel(theta, statistic), statistic
         complete = self.family.taylor(theta)[0]
         if not math.isfinite(complete):
             return -math.inf, theta

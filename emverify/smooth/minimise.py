@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,12 +35,22 @@ def descent(function: Smooth, region: Region) -> Descent:
     """
     from emverify import kernels
 
+    newton: Any = kernels.newton
+    expand: Any
     if function.atoms is not None:
-        return partial(kernels.finite_newton, function.atoms, *region, SETTLED)
-    if function.convexity < 0:
-        return partial(kernels.newton, partial(_convexified, function), *region, SETTLED_WITHOUT_CONVEXITY)
-    newton = partial(kernels.newton, function.taylor, *region, SETTLED)
-    return newton if len(region.rows) else partial(_closed_form_or, function, newton)
+        newton, expand, settled = kernels.finite_newton, function.atoms, SETTLED
+    elif function.convexity < 0:
+        expand, settled = partial(_convexified, function), SETTLED_WITHOUT_CONVEXITY
+    else:
+        expand, settled = function.taylor, SETTLED
+    rows, equalities = region
+
+    def descend(start: Array, tilt: Array) -> Array:
+        x = start.copy()
+        newton(expand, rows, equalities, settled, tilt, x)
+        return x
+
+    return descend if len(rows) or function.atoms is not None else partial(_closed_form_or, function, descend)
 
 
 def _closed_form_or(function: Smooth, newton: Descent, start: Array, tilt: Array) -> Array:
