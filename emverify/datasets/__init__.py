@@ -1,4 +1,4 @@
-"""Small published tables, and seeded starts for some of them. CREDITS.md, beside them, gives their sources."""
+"""Small published tables, and seeded starts for some of them. CREDITS.md gives their sources."""
 
 import csv
 from pathlib import Path

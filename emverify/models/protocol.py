@@ -14,6 +14,7 @@ Params = dict[str, Array]
 class Model(Protocol):
     kinds: Mapping[str, str]
     """For each block: "real", "positive", "probability", "simplex" (last axis) or "spd" (last two axes)."""
+    shapes: Mapping[str, tuple[int, ...]]
     fixed: frozenset[str]
     """Blocks that are held at their starting values."""
     count: float
@@ -29,7 +30,14 @@ class Model(Protocol):
         """The exact M step, within the variance floor and with the held blocks unmoved."""
 
     def score(self, params: Params, statistics: Any) -> Params:
-        """The log-likelihood's gradient in the raw entries of each block, with no further pass."""
+        """The log-likelihood's gradient in the raw entries of each block, with no further pass.
+
+        That of a symmetric matrix is symmetric. At a probability or a rate of exactly zero it counts only
+        the rows that are possible there, as EM does.
+        """
+
+    def distance(self, old: Params, new: Params) -> float:
+        """The largest change of a parameter, in units that do not depend on those of the data."""
 
     def project(self, params: Params) -> Params:
         """`params` with every variance raised to the floor, if there is one."""

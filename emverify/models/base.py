@@ -1,0 +1,128 @@
+"""What all models share: checking a start, holding blocks, and plain EM as a method for the loop."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from emverify.loop import Method, Run
+from emverify.models.protocol import Params
+from emverify.numerics import Array
+from emverify.validation import numbers, require, whole
+
+MOST_COMPONENTS = 1000
+
+
+class BaseModel(ABC):
+    """See `protocol.Model` for what each method promises."""
+
+    kinds: Mapping[str, str]
+    shapes: Mapping[str, tuple[int, ...]]
+    fixed: frozenset[str]
+    count: float
+
+    def _declare(self, blocks: Mapping[str, tuple[str, tuple[int, ...]]], fixed: Iterable[str]) -> None:
+        self.kinds = {name: kind for name, (kind, _) in blocks.items()}
+        self.shapes = {name: shape for name, (_, shape) in blocks.items()}
+        self.fixed = frozenset([fixed] if isinstance(fixed, str) else fixed)
+        for name in self.fixed - blocks.keys():
+            raise ValueError(f"fixed must name blocks among {', '.join(blocks)}, but has {name!r}")
+
+    @abstractmethod
+    def expect(self, params: Params) -> tuple[float, Any]: ...
+
+    @abstractmethod
+    def maximise(self, params: Params, statistics: Any) -> Params: ...
+
+    @abstractmethod
+    def distance(self, old: Params, new: Params) -> float:
+        """The largest change of a parameter, in units that do not depend on those of the data."""
+
+    def project(self, params: Params) -> Params:
+        return params
+
+    def collapse(self, params: Params) -> str | None:
+        return None
+
+    def loglik(self, params: Any) -> float:
+        """The log-likelihood at `params`, which are checked as a start is."""
+        return self.expect(self.checked(params, "params"))[0]
+
+    def begin(self, start: Any, /) -> tuple[Method, Params]:
+        params = self.checked(start, "start")
+        for name, raised in self.project(params).items():
+            if (
+                raised is not params[name]
+                and np.abs(raised - params[name]).max() > 1e-9 * np.abs(raised).max()
+            ):
+                raise ValueError(f"start[{name!r}] is below variance_floor; the model's `project` raises it")
+        return PlainEM(self), params
+
+    def checked(self, given: Any, argument: str) -> Params:
+        """A copy of `given`, which must lie in the model's domain."""
+        if not isinstance(given, Mapping) or given.keys() != self.kinds.keys():
+            found = f"has {', '.join(map(str, given))}" if isinstance(given, Mapping) else "is no dict"
+            raise ValueError(f"{argument} must be a dict of {', '.join(self.kinds)}, but {found}")
+        params = {
+            name: _block(f"{argument}[{name!r}]", given[name], kind, self.shapes[name])
+            for name, kind in self.kinds.items()
+        }
+        if problem := self.collapse(params):
+            raise ValueError(f"{argument} must have positive definite variances, but {problem}")
+        return params
+
+    def _holding(self, params: Params, new: Params) -> Params:
+        for name in self.fixed:
+            new[name] = params[name]
+        return new
+
+    def _misshapen(self, params: Params) -> ValueError:
+        """For `expect`, whose kernels would read past the end of a short array."""
+        shapes = {name: np.shape(block) for name, block in params.items()}
+        return ValueError(f"params must have the shapes {self.shapes}, but has {shapes}")
+
+
+class PlainEM:
+    """The textbook iteration."""
+
+    def __init__(self, model: BaseModel) -> None:
+        self.model = model
+        self.evaluate, self.advance, self.distance = model.expect, model.maximise, model.distance
+
+    def conclude(self, run: Run, /) -> Run:
+        params = run.params
+        if run.status == "nonfinite":  # it is the step after the last that shows why
+            params, run = self.advance(params, self.evaluate(params)[1]), replace(run, passes=run.passes + 1)
+        return replace(run, status="collapsed") if self.model.collapse(params) else run
+
+
+def component_count(argument: str, value: Any, most: int = MOST_COMPONENTS) -> int:
+    count = whole(argument, value, 1)
+    if count > most:
+        raise ValueError(f"{argument} must be at most {most}, but it is {count}")
+    return count
+
+
+def per(amount: Array, base: Array) -> Array:
+    """amount / base, and 0 where the base is: the score of a probability or a rate."""
+    return np.divide(amount, base, out=np.zeros(base.shape), where=base > 0)
+
+
+def _block(name: str, value: Any, kind: str, shape: tuple[int, ...]) -> Array:
+    block = numbers(name, value, shape)
+    if kind in ("positive", "simplex") and block.min() < 0:
+        require(name, block, block >= 0, "must not be negative")
+    if kind == "simplex":
+        sums = block.sum(axis=-1)
+        if (error := np.abs(sums - 1).max()) > 1e-14:
+            if error > 1e-6:
+                require(f"the sum of {name}", sums, np.abs(sums - 1) <= 1e-6, "must be 1")
+            block /= sums[..., None]
+    if kind == "spd" and not (block == block.mT).all():
+        deviations = np.sqrt(np.abs(np.diagonal(block, axis1=-2, axis2=-1)))
+        allowed = 1e-10 * deviations[..., None] * deviations[..., None, :]
+        require(name, block, np.abs(block - block.mT) <= allowed, "must be symmetric")
+        block = (block + block.mT) / 2
+    return block

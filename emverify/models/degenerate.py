@@ -1,0 +1,82 @@
+"""Data for which a model has no estimate, refused by name before any step is taken."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from emverify.models.columns import Column, listed
+from emverify.models.kernels.mixture import Sweep, factorise, moments, pool
+from emverify.models.table import Table
+from emverify.numerics import Array
+
+# A column is collinear if the others leave less than this share of its variance unexplained.
+COLLINEAR = 1e-12
+OR_FLOOR = "leave it out, or set variance_floor"
+
+
+def pooled(a: Sweep, b: Sweep) -> Sweep:
+    """Merges the log-likelihoods and moments of two chunks."""
+    pool(a[1], a[2], a[3], b[1], b[2], b[3])
+    return a[0] + b[0], a[1], a[2], a[3]
+
+
+def summary(table: Table, *, full: bool) -> tuple[Array, Array]:
+    """The columns' mean, and their covariance matrix or a row of their variances."""
+    centre = table.rows([0 if table.weights[0] else np.argmax(table.weights)]).copy()
+    rows = table.width if full else 1
+    _, _, shift, spread = table.sweep(lambda t: (0.0, *moments(t, t[:, -1:].copy(), centre, rows)), pooled)
+    return (centre + shift)[0], spread[0]
+
+
+def check_distinct(table: Table, needed: int, what: str) -> None:
+    head = slice(2 * needed)
+    seen = set(map(tuple, table.rows(head)[table.weights[head] > 0].tolist()))
+    for rows, _ in () if len(seen) >= needed else table.blocks():
+        seen.update(map(tuple, np.unique(rows, axis=0)[:needed].tolist()))
+        if len(seen) >= needed:
+            return
+    check_enough(len(seen), needed, what, table.columns)
+
+
+def check_enough(distinct: int, needed: int, what: str, columns: list[Column]) -> None:
+    if distinct < needed:
+        rows = "1 distinct row" if distinct == 1 else f"{distinct} distinct rows"
+        raise ValueError(f"the data have only {rows} in {listed(columns)}: fewer than the {needed} {what}")
+
+
+def check_varying(columns: list[Column], mean: Array, variances: Array, advice: str) -> None:
+    factors = factorise(mean[None], np.ascontiguousarray(variances)[None, None])[0, 0]
+    for column, factor, value in zip(columns, factors.tolist(), mean.tolist(), strict=True):
+        if np.isnan(factor):
+            raise ValueError(f"{column.label} is constant, at {value:g}: {advice}")
+
+
+def check_independent(
+    columns: list[Column], covariance: Array, blocks: Iterable[Array], advice: str, *, affine: bool = True
+) -> None:
+    """Refuse collinear columns. `blocks` of rows are read only if the covariance leaves a doubt."""
+    if _first_dependent(covariance) is None:
+        return
+    # A far cluster or outlier also flattens the covariance. Rows scaled to one length have the same rank
+    # and no such effect.
+    products = np.zeros_like(covariance)
+    origin = units = None
+    for rows in blocks:
+        if origin is None:
+            origin = rows[np.abs(rows - np.median(rows, axis=0)).sum(axis=1).argmin()] * affine
+            units = np.array([np.quantile(c[c > 0], 0.25) if c.any() else 1 for c in np.abs(rows - origin).T])
+        directions = (rows - origin) / units
+        directions /= np.maximum(np.abs(directions).max(axis=1, keepdims=True), 1)
+        products += directions.T @ directions
+    if (last := _first_dependent(products)) is not None:
+        sizes = np.sqrt(products.diagonal())
+        parts = np.abs(np.linalg.solve(products[:last, :last], products[:last, last])) * sizes[:last]
+        others = [columns[j] for j in np.flatnonzero(parts > 1e-5 * sizes[last])]
+        relation = f"collinear with {listed(others)}" if others else "constant"
+        raise ValueError(f"{columns[last].label} is {relation}: {advice}")
+
+
+def _first_dependent(products: Array) -> int | None:
+    pivots = factorise(np.zeros((1, len(products))), np.ascontiguousarray(products)[None])[0].diagonal()
+    sound = products.diagonal() * pivots * pivots < 1 / COLLINEAR
+    return None if sound.all() else int(np.argmin(sound))

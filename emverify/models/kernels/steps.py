@@ -1,0 +1,57 @@
+"""Small operations on parameters that run at every step, where numpy's overhead would exceed the pass."""
+
+import math
+from typing import Any
+
+from emverify.compiled import kernel
+from emverify.models.kernels.lanes import zeros
+from emverify.numerics import EPS, Array
+
+
+@kernel()
+def change(old: Array, new: Array, unit: float) -> float:
+    """The largest change of an entry, relative to the larger of the entry and `unit`."""
+    largest = 0.0
+    for i in range(len(new)):
+        largest = max(largest, abs(new[i] - old[i]) / max(unit, abs(new[i])))
+    return largest
+
+
+@kernel()
+def normal_change(
+    old_means: Array, old: Array, old_factors: Array, means: Array, covariances: Array, factors: Array
+) -> float:
+    """The largest change of a mean, a covariance or a conditional deviation, in standard deviations.
+
+    The last sees a covariance that flattens while its entries settle. Changes within rounding do not count.
+    """
+    k, rows, d = covariances.shape
+    largest = 0.0
+    for c in range(k):
+        for i in range(d):
+            row = min(i, rows - 1)
+            variance, pivot = covariances[c, row, i], factors[c, row, i]
+            narrowed = abs(pivot / old_factors[c, row, i] - 1) - 16 * EPS * variance * pivot * pivot
+            if math.isnan(narrowed):
+                return math.inf
+            moved = abs(means[c, i] - old_means[c, i]) - EPS * abs(means[c, i])
+            deviation = math.sqrt(variance)
+            largest = max(largest, narrowed, moved / deviation, abs(old[c, row, i] / variance - 1))
+            for j in range(row):
+                scale = deviation * math.sqrt(covariances[c, j, j])
+                largest = max(largest, abs(covariances[c, i, j] - old[c, i, j]) / scale)
+    return largest
+
+
+@kernel()
+def proportions(counts: Array, offsets: Any, old: Array) -> Array:
+    """Counts scaled to sum to one between consecutive offsets. Where there are none, `old` stays."""
+    new = zeros(counts.shape[0], counts.shape[1])
+    for c in range(len(counts)):
+        for j in range(len(offsets) - 1):
+            seen = 0.0
+            for level in range(offsets[j], offsets[j + 1]):
+                seen += counts[c, level]
+            for level in range(offsets[j], offsets[j + 1]):
+                new[c, level] = counts[c, level] / seen if seen > 0 else old[c, level]
+    return new

@@ -1,0 +1,89 @@
+"""Poisson components, of a mixture or of a hidden chain. Several columns are independent given the component."""
+
+import math
+
+import numpy as np
+
+from emverify.models import degenerate
+from emverify.models.base import per
+from emverify.models.columns import Column
+from emverify.models.kernels.mixture import moments, poisson_densities
+from emverify.models.kernels.steps import change
+from emverify.models.kernels.vectors import WIDTH
+from emverify.models.normals import Moments
+from emverify.models.protocol import Params
+from emverify.models.seeding import clusters
+from emverify.models.table import Table
+from emverify.numerics import Array
+
+STIRLING_FROM = 32
+_SMALL = np.array([n * math.log(max(n, 1)) - n - math.lgamma(n + 1) for n in range(STIRLING_FROM)])
+
+
+class Poissons:
+    def __init__(self, columns: list[Column], count: int, noun: str) -> None:
+        self.count, self.noun = count, noun
+        self.shape = (count,) if len(columns) == 1 else (count, len(columns))
+        self.blocks = {"rates": ("positive", self.shape)}
+        self.origin = np.zeros((count, len(columns)))
+
+    def check_data(self, table: Table) -> None:
+        table.check_finite()
+        self.saturated, events = 0.0, 0.0
+        """The log-likelihood if each count had a rate of its own, which the kernels leave out."""
+        for first, last in table.spans:
+            which = slice(first * WIDTH, last * WIDTH)
+            rows, weights = table.rows(which), table.weights[which]
+            for column, counts in zip(table.columns, rows.T, strict=True):
+                valid = (counts >= 0) & (counts == np.floor(counts))
+                column.require(valid, "must hold counts: whole numbers from 0 up", which.start)
+                self.saturated += float((weights * _peak(counts)).sum())
+                events += float((weights * counts).sum())
+        degenerate.check_distinct(table, self.count, f"{self.noun}s")
+        self.unit = min(1.0, events / table.count / table.width) or 1.0
+
+    def fits(self, params: Params) -> bool:
+        return params["rates"].shape == self.shape
+
+    def prepare(self, params: Params) -> tuple[Array]:
+        return (params["rates"].reshape(self.origin.shape),)
+
+    densities = staticmethod(poisson_densities)
+
+    def moments(self, tiles: Array, shares: Array, rates: Array) -> Moments:
+        return moments(tiles, shares, self.origin, 0)
+
+    def maximise(self, params: Params, found: Moments, fixed: frozenset[str]) -> Params:
+        mass, means, _ = found
+        if 0.0 in mass.tolist():  # a component without rows keeps what it had
+            means = np.where(mass[:, None] > 0, means, *self.prepare(params))
+        return {"rates": means.reshape(self.shape)}
+
+    def score(self, params: Params, found: Moments) -> Params:
+        mass, means, _ = found
+        return {"rates": (mass[:, None] * (per(means, *self.prepare(params)) - 1)).reshape(self.shape)}
+
+    def distance(self, old: Params, new: Params) -> float:
+        return change(old["rates"].ravel(), new["rates"].ravel(), self.unit)
+
+    def project(self, params: Params) -> Params:
+        return params
+
+    def collapse(self, params: Params) -> None:
+        return None
+
+    def random_start(self, table: Table, rng: np.random.Generator) -> tuple[Array, Params]:
+        weights, means, _ = clusters(*table.sample(rng), self.count, rng)
+        # EM never moves a rate away from zero.
+        rates = np.maximum(means, 0) + self.unit * rng.uniform(0.05, 0.5, means.shape)
+        return weights, {"rates": rates.reshape(self.shape)}
+
+
+def _peak(counts: Array) -> Array:
+    """n log n - n - log n!, without the cancellation."""
+    if counts.max() < STIRLING_FROM:
+        return _SMALL[counts.astype(int)]
+    n = np.maximum(counts, STIRLING_FROM)
+    r = 1 / (n * n)
+    large = -np.log(2 * np.pi * n) / 2 - (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r / 1680))) / n
+    return np.where(counts < STIRLING_FROM, _SMALL[np.minimum(counts, STIRLING_FROM - 1).astype(int)], large)
