@@ -15,7 +15,7 @@ import numpy as np
 from numba.extending import overload, register_jitable
 
 from emverify.compiled import VECTORISE, kernel
-from emverify.numerics import EPS, Array, Indices
+from emverify.numerics import EPS, SETTLED, Array, Indices
 
 BALL = -1
 MOST_NEWTON_STEPS = 500
@@ -108,27 +108,35 @@ def grouped_taylor(atoms: Array, groups: Indices, shares: Array, theta: Array, e
     return value
 
 
-@kernel(fastmath=VECTORISE)
-def grouped_expectation(atoms: Array, groups: Indices, shares: Array, theta: Array, statistic: Array) -> float:
-    """The E step: the log-likelihood per observation. The expected statistic goes to `statistic`."""
-    work = np.zeros((2, atoms.shape[1]))
-    normaliser = _weigh(atoms, theta, work[0])
+@_sums
+def _impute(atoms: Array, groups: Indices, shares: Array, p: Array, filled: Array, statistic: Array) -> float:
+    """Share each group's observations among its outcomes by `p`. NaN if a group's probability underflows."""
     loglik = 0.0
+    for i in range(atoms.shape[1]):
+        filled[i] = 0.0
     for g in range(len(shares)):
         mass = 0.0
         for i in _span(groups[g], groups[g + 1]):
-            mass += work[0, groups[i]]
-        if mass < UNDERFLOWING:  # each group then needs a normaliser of its own
-            expansion = np.empty((len(atoms), len(theta)))
-            loglik = grouped_taylor(atoms, groups, shares, theta, expansion) - normaliser
-            for j in range(len(theta)):
-                statistic[j] = expansion[-1, j]
-            return loglik
+            mass += p[np.uint64(groups[i])]
+        if not mass > UNDERFLOWING:
+            return np.nan
         loglik += shares[g] * np.log(mass)
         for i in _span(groups[g], groups[g + 1]):
-            work[1, groups[i]] += shares[g] / mass * work[0, groups[i]]
-    _average(atoms, work[1], statistic)
+            filled[np.uint64(groups[i])] += shares[g] / mass * p[np.uint64(groups[i])]
+    _average(atoms, filled, statistic)
     return loglik
+
+
+@kernel()
+def _impute_by_group(
+    atoms: Array, groups: Indices, shares: Array, theta: Array, normaliser: float, statistic: Array
+) -> float:
+    """The slower way, in which each group has a normaliser of its own and nothing underflows."""
+    expansion = np.empty((len(atoms), len(theta)))
+    value = grouped_taylor(atoms, groups, shares, theta, expansion)
+    for j in range(len(theta)):
+        statistic[j] = expansion[-1, j]
+    return value - normaliser
 
 
 @_sums
@@ -212,7 +220,14 @@ def _extends(basis: Array, count: int, region: Array, row: int) -> bool:
 
 @_algebra
 def _polyhedral_step(
-    expansion: Array, ridge: float, x: Array, tilt: Array, region: Array, equalities: int, step: Array, work: Array
+    expansion: Array,
+    ridge: float,
+    x: Array,
+    tilt: Array,
+    region: Array,
+    equalities: int,
+    step: Array,
+    work: Array,
 ) -> None:
     """Minimise the quadratic model over a polyhedron by active sets, starting from those active at `x`."""
     n, rows = len(x), len(region)
@@ -268,7 +283,9 @@ def _polyhedral_step(
 
 
 @_algebra
-def _ball_step(expansion: Array, ridge: float, x: Array, tilt: Array, region: Array, step: Array, work: Array) -> None:
+def _ball_step(
+    expansion: Array, ridge: float, x: Array, tilt: Array, region: Array, step: Array, work: Array
+) -> None:
     """Minimise the quadratic model over a ball: Newton's method on 1/|offset| as the multiplier varies."""
     n, radius = len(x), region[0, -1]
     solved, system = work[0], work[1:]
@@ -326,7 +343,14 @@ def _move(x: Array, step: Array, share: float, region: Array, equalities: int, p
 
 @_algebra
 def _direction(
-    expansion: Array, ridge: float, x: Array, tilt: Array, region: Array, equalities: int, step: Array, work: Array
+    expansion: Array,
+    ridge: float,
+    x: Array,
+    tilt: Array,
+    region: Array,
+    equalities: int,
+    step: Array,
+    work: Array,
 ) -> tuple[float, float]:
     """Newton's step within the region. Gives its slope and its squared length, which is 0 for mere noise."""
     n = len(x)
@@ -373,29 +397,38 @@ def _damping(ridge: float, expansion: Array, tilt: Array, x: Array) -> float:
     return max(16 * ridge, slope / size)
 
 
-def _expand(function: Any, x: Array, expansion: Array) -> float:
+def expand(function: Any, x: Array, expansion: Array) -> float:
     if isinstance(function, tuple):
         return _expand_finite(function[0], function[1], x, expansion)
-    value, expansion[-1], expansion[:-1] = function(x.copy())
+    n = len(x)
+    value, expansion[n, :n], expansion[:n, :n] = function(x.copy())
     return value
 
 
-@overload(_expand, jit_options={"_nrt": False})  # type: ignore[untyped-decorator]
+@overload(expand, jit_options={"_nrt": False})  # type: ignore[untyped-decorator]
 def _compiled_expand(function, x, expansion):  # type: ignore[no-untyped-def]  # numba compares signatures
     return lambda function, x, expansion: _expand_finite(function[0], function[1], x, expansion)
 
 
-@register_jitable  # type: ignore[untyped-decorator]
-def newton(function: Any, region: Array, equalities: int, settled: float, tilt: Array, x: Array) -> None:
+@register_jitable(_nrt=False)  # type: ignore[untyped-decorator]
+def newton(
+    function: Any,
+    region: Array,
+    equalities: int,
+    settled: float,
+    tilt: Array,
+    x: Array,
+    value: float,
+    room: Array,
+) -> None:
     """Move `x`, a point of the region, to the minimiser of `function(x) − tilt·x`, or to NaN if there is none.
 
     `function` is a callable that gives value, gradient and Hessian, or `atoms` and room for their weights.
+    `room` comes from `make_room`, and starts with the expansion at `x`, where the function is `value`.
     A step whose squared length is below `settled` is the last, and leaves an error of that size.
     """
-    n = len(x)
-    room = np.empty((2 * n + 5, max(2 * n + 1, len(region))))
-    step, point, work, expansion = room[0], room[1, :n], room[2:], np.empty((n + 1, n))
-    value, ridge = _expand(function, x, expansion), 0.0
+    n, ridge = len(x), 0.0
+    expansion, step, point, work = room[: n + 1], room[n + 1], room[n + 2, :n], room[n + 3 :]
     for _ in range(MOST_NEWTON_STEPS if np.isfinite(value) else 0):
         slope, length = _direction(expansion, ridge, x, tilt, region, equalities, step, work)
         if length <= settled:
@@ -404,17 +437,49 @@ def newton(function: Any, region: Array, equalities: int, settled: float, tilt: 
         for halving in range(MOST_HALVINGS if np.isfinite(length) else 0):
             share = 1 / (1 << halving)
             _move(x, step, share, region, equalities, point)
-            there = _expand(function, point, expansion)
+            there = expand(function, point, expansion)
             if _accept(value, there, share * slope, tilt, point, x):
                 value, ridge = there, 0.0
                 break
         else:
-            _expand(function, x, expansion)
+            expand(function, x, expansion)
             ridge = _damping(ridge, expansion, tilt, x)
-    x[:] = np.nan
+    for j in range(n):
+        x[j] = np.nan
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def make_room(n: int, rows: int) -> Array:
+    return np.empty((3 * n + 6, max(2 * n + 1, rows)))
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def minimise(function: Any, region: Array, equalities: int, settled: float, tilt: Array, x: Array) -> None:
+    room = make_room(len(x), len(region))
+    newton(function, region, equalities, settled, tilt, x, expand(function, x, room), room)
 
 
 @kernel()
-def finite_newton(atoms: Array, region: Array, equalities: int, settled: float, tilt: Array, x: Array) -> None:
+def finite_minimise(
+    atoms: Array, region: Array, equalities: int, settled: float, tilt: Array, x: Array
+) -> None:
     """The M step of a finite family."""
-    newton((atoms, np.empty(atoms.shape[1])), region, equalities, settled, tilt, x)
+    minimise((atoms, np.empty(atoms.shape[1])), region, equalities, settled, tilt, x)
+
+
+@kernel()
+def finite_em_step(
+    atoms: Array, groups: Indices, shares: Array, region: Array, equalities: int, x: Array
+) -> float:
+    """Give the log-likelihood per observation at `x`, and move `x` by one E and one M step.
+
+    The two steps start from the same probabilities, and one call costs less than two.
+    """
+    scratch, room = np.empty((3, max(atoms.shape))), make_room(len(x), len(region))
+    p, filled, statistic = scratch[0], scratch[1], scratch[2]
+    value = _expand_finite(atoms, p, x, room)
+    loglik = _impute(atoms, groups, shares, p, filled, statistic)
+    if np.isnan(loglik):
+        loglik = _impute_by_group(atoms, groups, shares, x, value, statistic)
+    newton((atoms, p), region, equalities, SETTLED, statistic, x, value, room)
+    return loglik

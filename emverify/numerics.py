@@ -17,6 +17,7 @@ FIRST_DIFFERENCE = 1e-7  # a derivative taken from function values
 LOCATED = 1e-6  # a minimiser located from function values, which are flat to sqrt(EPS)
 SECOND_DIFFERENCE = 1e-5  # a second derivative taken from function values
 FEASIBLE = 1e-8  # how far off a set a given point may lie: about what eight printed digits allow
+SETTLED = 1e-13  # Newton's last step, squared: it leaves a residual of about that, far below CRITICALITY
 TIED = 64 * EPS  # two values of a step's objective that rounding cannot tell apart
 
 

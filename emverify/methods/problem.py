@@ -23,6 +23,9 @@ from emverify.smooth.minimise import descent
 from emverify.ties import TieRule, nearest
 from emverify.validation import settle
 
+Evaluate = Callable[[Array], tuple[float, Array]]
+Advance = Callable[[Array, Array], Array]
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -88,23 +91,36 @@ class Problem:
         """
         theta = checked_start(start, self.constraint)
         if step_sizes is spare_penalty is inexact is None and self.constraint.convex and callable(ties):
-            # One global solution and nothing to record: the loop calls the M step with nothing in between.
-            return _EM(self, theta, self._convex_step, None), theta
+            # Each step has one solution, which is global: there is nothing to choose or record.
+            return _EM(self, theta, *self._plain_steps, None), theta
         sizes = Schedule("step_sizes", 1.0 if step_sizes is None else step_sizes)
         terms: list[tuple[Regularizer, Schedule]] = [(Bregman(self.conditional), sizes)]
         if spare_penalty is not None:
             spare = self.observation.spare
             terms.append((Bregman(Quadratic(2 * spare @ spare.T)), Schedule("spare_penalty", spare_penalty)))
         scheme = Scheme(self.objective, terms, self.constraint, ties, inexact)
-        conditional = self.conditional
-        return _EM(
-            self, theta, lambda x, statistic: scheme.advance(x, (conditional, statistic)), scheme
-        ), theta
+
+        def advance(x: Array, statistic: Array) -> Array:
+            return scheme.advance(x, (self.conditional, statistic))
+
+        return _EM(self, theta, self.observation.expect, advance, scheme), theta
 
     @cached_property
-    def _convex_step(self) -> Callable[[Array, Array], Array]:
+    def _plain_steps(self) -> tuple[Evaluate, Advance]:
+        """At λ = 1 the subproblem `f + K_y` is `ψ(θ) − θ·t`, in which ψ_y has cancelled."""
         assert isinstance(self.constraint, Convex)
-        return descent(self.family, self.constraint.region)
+        if self.observation.tables is None:
+            return self.observation.expect, descent(self.family, self.constraint.region)
+        from emverify.kernels import finite_em_step
+
+        (atoms, groups, shares), (rows, equalities) = self.observation.tables, self.constraint.region
+        count = self.count
+
+        def evaluate(theta: Array) -> tuple[float, Array]:
+            following = theta.copy()
+            return count * finite_em_step(atoms, groups, shares, rows, equalities, following), following
+
+        return evaluate, lambda theta, following: following
 
     @cached_property
     def distance(self) -> Callable[[Array, Array], float]:
@@ -121,11 +137,10 @@ class Problem:
 
 class _EM:
     def __init__(
-        self, problem: Problem, start: Array, advance: Callable[[Array, Array], Array], scheme: Scheme | None
+        self, problem: Problem, start: Array, evaluate: Evaluate, advance: Advance, scheme: Scheme | None
     ) -> None:
         self.problem, self.start, self.scheme = problem, start, scheme
-        self.evaluate = problem.observation.expect
-        self.advance, self.distance = advance, problem.distance
+        self.evaluate, self.advance, self.distance = evaluate, advance, problem.distance
 
     def conclude(self, run: Run) -> Run:
         if self.scheme is not None:

@@ -63,5 +63,7 @@ def observe_sets(
     span = row_space(rows[members] - rows[np.repeat(members[starts[:-1]], sizes)], np.abs(rows).max(axis=0))
     count = float(counts.sum())
     tables = family.atoms, groups, counts / count
-    conditional = Derived(unpacked(partial(kernels.grouped_taylor, *tables), family.dimension), family.interior, span)
-    return Observation(family, conditional, count, partial(kernels.grouped_expectation, *tables))
+    conditional = Derived(
+        unpacked(partial(kernels.grouped_taylor, *tables), family.dimension), family.interior, span
+    )
+    return Observation(family, conditional, count, tables)

@@ -24,14 +24,11 @@ class Observation:
     conditional: Family
     """The law of the complete data given the observed. With several observations, ψ_y is their average."""
     count: float
-    kernel: Callable[[Array, Array], float] | None = None
-    """A compiled E step: it gives the log-likelihood per observation and fills in the statistic."""
+    tables: tuple[Any, ...] | None = None
+    """For a finite family: its atoms, groups and shares, as the compiled EM step reads them."""
 
     def expect(self, theta: Array) -> tuple[float, Array]:
         """The E step: the log-likelihood, and E[T | y] per observation."""
-        if self.kernel is not None:
-            statistic = np.empty(self.family.dimension)
-            return self.count * self.kernel(theta, statistic), statistic
         complete = self.family.taylor(theta)[0]
         if not math.isfinite(complete):
             return -math.inf, theta

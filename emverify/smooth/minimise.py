@@ -6,14 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emverify.numerics import Array
+from emverify.numerics import SETTLED, Array
 from emverify.smooth.functions import Smooth, Taylor
 
 Descent = Callable[[Array, Array], Array]
 
-# Newton's method squares its error, so after a step this short, squared, only rounding is left.
-SETTLED = 1e-15
-# With an altered Hessian the error shrinks only by a factor.
+# With an altered Hessian a step shrinks the error by a factor, and does not square it.
 SETTLED_WITHOUT_CONVEXITY = 1e-26
 
 
@@ -35,10 +33,10 @@ def descent(function: Smooth, region: Region) -> Descent:
     """
     from emverify import kernels
 
-    newton: Any = kernels.newton
+    newton: Any = kernels.minimise
     expand: Any
     if function.atoms is not None:
-        newton, expand, settled = kernels.finite_newton, function.atoms, SETTLED
+        newton, expand, settled = kernels.finite_minimise, function.atoms, SETTLED
     elif function.convexity < 0:
         expand, settled = partial(_convexified, function), SETTLED_WITHOUT_CONVEXITY
     else:
