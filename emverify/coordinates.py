@@ -57,28 +57,35 @@ def guess_kinds(*points: Any) -> dict[str, str]:
     return guess
 
 
+def _checked(params: Any, kinds: Mapping[str, str], name: str) -> dict[str, Array]:
+    arrays = {}
+    for key, value in blocks(params).items():
+        label = f"{name}[{key!r}]" if isinstance(params, Mapping) else name
+        shape = (value if isinstance(value, np.ndarray) else np.asarray(value, dtype=object)).shape
+        arrays[key] = numbers(label, value, shape)
+    if not sum(array.size for array in arrays.values()):
+        raise ValueError(f"{name} must hold at least one number")
+    for key, kind in kinds.items():
+        if key not in arrays:
+            raise ValueError(f"kinds names {key!r}, but the blocks of {name} are {list(arrays)}")
+        if kind not in KINDS:
+            raise ValueError(f"kinds[{key!r}] must be one of {', '.join(KINDS)}, but it is {kind!r}")
+        if broken := violation(kind, arrays[key]):
+            raise ValueError(f"{name}[{key!r}] is declared {kind}, so it {broken}")
+    return arrays
+
+
 class Layout:
     """The names, shapes and kinds of the blocks, and their places in one flat vector.
 
-    Blocks that `kinds` leaves out are guessed from `params`, and listed in `guessed`.
+    Blocks that `kinds` leaves out are guessed from `params`, and listed in `guessed`. Errors call the
+    parameters `name`; None skips the checks, for arrays that are known to be good.
     """
 
-    def __init__(self, params: Any, kinds: Kinds = None, *, name: str = "params") -> None:
+    def __init__(self, params: Any, kinds: Kinds = None, *, name: str | None = "params") -> None:
         self.named = isinstance(params, Mapping)
-        arrays = {}
-        for key, value in blocks(params).items():
-            label = f"{name}[{key!r}]" if self.named else name
-            arrays[key] = numbers(label, value, np.asarray(value, dtype=object).shape)
-        if not sum(array.size for array in arrays.values()):
-            raise ValueError(f"{name} must hold at least one number")
-        given = dict.fromkeys(arrays, kinds) if isinstance(kinds, str) else dict(kinds or {})
-        for key, kind in given.items():
-            if key not in arrays:
-                raise ValueError(f"kinds names {key!r}, but the blocks of {name} are {list(arrays)}")
-            if kind not in KINDS:
-                raise ValueError(f"kinds[{key!r}] must be one of {', '.join(KINDS)}, but it is {kind!r}")
-            if broken := violation(kind, arrays[key]):
-                raise ValueError(f"{name}[{key!r}] is declared {kind}, so it {broken}")
+        given = dict.fromkeys(blocks(params), kinds) if isinstance(kinds, str) else dict(kinds or {})
+        arrays = blocks(params) if name is None else _checked(params, given, name)
         self.guessed = [key for key in arrays if key not in given]
         self.kinds = guess_kinds({key: arrays[key] for key in self.guessed}) | given
         self.shapes = {key: array.shape for key, array in arrays.items()}

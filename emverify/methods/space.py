@@ -1,0 +1,93 @@
+"""The flat coordinates in which acceleration extrapolates.
+
+Probabilities are replaced by signed square roots. A probability of zero is then an ordinary interior point,
+where the likelihood is smooth and the complete information is finite, so no active set is needed.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from emverify.coordinates import SLACK, Layout
+from emverify.numerics import Array
+
+
+class Space:
+    """A place is the flat parameter vector, followed by the complements of its lone probabilities."""
+
+    def __init__(self, layout: Layout, fixed: Collection[str] = (), straight: Collection[str] = ()) -> None:
+        self.layout = layout
+        rows = np.full(layout.size, -1)  # which entries must sum to one together
+        self.lower, self.upper = np.full(layout.size, -np.inf), np.full(layout.size, np.inf)
+        self.matrices = []
+        lone: list[int] = []
+        for name, place in layout.places.items():
+            kind, shape = layout.kinds[name], layout.shapes[name]
+            if name in fixed:
+                continue
+            if kind == "spd":
+                self.matrices.append((place, shape))
+            elif kind == "simplex":
+                rows[place] = place.start + np.arange(place.stop - place.start) // shape[-1]
+            elif kind == "probability" and name not in straight:
+                lone.extend(range(place.start, place.stop))
+                rows[place] = range(place.start, place.stop)
+            elif name in layout.guessed:
+                self.lower[place], self.upper[place] = 0, 1
+            elif kind == "positive":
+                self.lower[place] = 0
+        self.lone = np.array(lone, dtype=int)
+        rows = np.concatenate([rows, self.lone])
+        self.roots = np.flatnonzero(rows >= 0)
+        self.rows = rows[self.roots]
+        self.size = len(rows)
+        self.freedom = self.size - len(set(self.rows.tolist()))
+        self.bounded = bool((self.lower == 0).any())
+
+    def widen(self, params: Any) -> bool:
+        """Drop the guessed bounds that EM's own `params` breaks. False if the roots were a wrong guess too."""
+        vector = self.layout.flatten(params)
+        self.lower[vector <= self.lower] = -np.inf
+        self.upper[(vector >= self.upper) | (vector <= 0)] = np.inf
+        return not len(self.lone) or bool((np.abs(vector[self.lone] - 0.5) <= 0.5 + SLACK).all())
+
+    def place(self, params: Any, near: Array | None = None) -> Array:
+        """Where `params` lies. Each root takes the sign that it has in `near`."""
+        place = self.layout.flatten(params)
+        if len(self.lone):
+            place = np.concatenate([place, 1 - place[self.lone]])
+        if len(self.roots):
+            roots = np.sqrt(np.abs(place[self.roots]))
+            place[self.roots] = roots if near is None else np.copysign(roots, near[self.roots])
+        return place
+
+    def slope(self, score: Any, place: Array) -> Array:
+        """The gradient at `place`, from the gradient in the raw entries."""
+        slope = self.layout.flatten(score)
+        if len(self.lone):
+            slope = np.concatenate([slope, np.zeros(len(self.lone))])
+        if len(self.roots):
+            roots = place[self.roots]
+            raw = slope[self.roots] * roots
+            slope[self.roots] = 2 * (raw - roots * np.bincount(self.rows, raw * roots)[self.rows])
+        return slope
+
+    def params(self, place: Array) -> Any:
+        """The parameters at `place`, whose roots are normalised in place, or None outside the domain."""
+        vector = place.copy()
+        if len(self.roots):
+            roots = place[self.roots]
+            roots /= np.sqrt(np.bincount(self.rows, roots * roots))[self.rows]
+            place[self.roots], vector[self.roots] = roots, roots * roots
+            vector = vector[: self.layout.size]
+        if self.bounded and not ((vector > self.lower) & (vector < self.upper)).all():
+            return None
+        for entries, shape in self.matrices:
+            block = vector[entries].reshape(shape)
+            block[:] = (block + block.mT) / 2
+            try:
+                np.linalg.cholesky(block)
+            except np.linalg.LinAlgError:
+                return None
+        return self.layout.unflatten(vector)
