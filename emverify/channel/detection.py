@@ -1,0 +1,182 @@
+"""Maximum-likelihood detection of a symbol sequence, as a problem for `emverify.solve`."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from emverify.channel.fading import Channel, Taps
+from emverify.channel.maximise import least_squares, search_trellis
+from emverify.channel.signals import Signal, power, signal, windows
+from emverify.loop import Method, Run
+from emverify.numerics import ALGEBRAIC, Array
+from emverify.validation import require, settle
+
+BPSK = (-1.0, 1.0)
+QPSK = tuple(complex(real, imaginary) / math.sqrt(2) for real in (-1, 1) for imaginary in (-1, 1))
+
+MOST_STATES = 2**16
+MOST_SURVIVORS = 2**30  # states times samples, at two bytes each
+MOST_FADING = 1e12  # the signal's variance over the noise's: rounding then costs 1e-4 of the noise
+SPELLING = 1e-6  # a symbol given in single precision is still recognised
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """Which symbols were sent, one for each `received` sample? The channel's taps are the hidden data.
+
+    `alphabet` holds the values a symbol may take, or is None for continuous symbols. `preamble` holds the
+    taps − 1 known symbols sent before them, oldest first, and defaults to silence. If `received` has a
+    complex dtype, then taps, noise and continuous symbols are circular complex. Otherwise all are real.
+    """
+
+    received: Any
+    channel: Channel
+    alphabet: Any = BPSK
+    preamble: Any = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.channel, Channel):
+            raise TypeError(f"channel must be a Channel, not {type(self.channel).__name__}")
+        settle(
+            self,
+            received=signal("received", self.received, (None,)),
+            alphabet=None if self.alphabet is None else signal("alphabet", self.alphabet, (None,)),
+            preamble=self.channel.checked_preamble(self.preamble),
+        )
+        self._match_field("channel", self.channel.dtype)
+        self._match_field("preamble", self.preamble.dtype)
+        if self.alphabet is not None:
+            self._match_field("alphabet", self.alphabet.dtype)
+            self._check_trellis()
+            self._check_noise()
+
+    @property
+    def weight(self) -> float:
+        """What one unit of cost is in log-likelihood: a complex sample counts as two real ones."""
+        return 1.0 if self.received.dtype.kind == "c" else 0.5
+
+    def loglik(self, symbols: Any) -> float:
+        """The log-density of the received samples if `symbols` were sent, with the taps integrated out."""
+        return self.e_step(self.checked("symbols", symbols))[0]
+
+    def posterior(self, symbols: Any) -> Taps:
+        """The law of the taps at each time, given all samples, if `symbols` were sent."""
+        return self.e_step(self.checked("symbols", symbols))[1]
+
+    def surrogate(self, symbols: Any, given: Any) -> Any:
+        """The cost ΣV that an M step from `given` minimises, for one sequence or for each row of a stack.
+
+        Up to a constant, Q(symbols | given) is −`weight` · ΣV / noise.
+        """
+        stack = signal("symbols", symbols)
+        if stack.shape[-1:] != self.received.shape:
+            raise ValueError(
+                f"symbols must have rows of length {len(self.received)}, not shape {stack.shape}"
+            )
+        return self._misfits(self.posterior(given), stack).sum(axis=-1)
+
+    def first_guess(self) -> Signal:
+        """A start: the best sequence if the taps were independent over time, so the maximum if they are.
+
+        For continuous symbols it is the least-squares fit under the taps' prior.
+        """
+        channel, length = self.channel, len(self.received)
+        prior = Taps(channel.mean[None], channel.covariance[None])
+        if self.alphabet is not None:
+            return search_trellis(prior, self.received, self.alphabet, self.preamble, channel.noise)[0]
+        repeated = Taps(*(np.repeat(part, length, axis=0) for part in prior))
+        return self.m_step(np.zeros_like(self.received), repeated)[0]
+
+    def begin(self, start: Any, /, **options: Any) -> tuple[Method, Signal]:
+        if options:
+            raise TypeError(f"a Detection takes no further options, but was given {', '.join(options)}")
+        return _EM(self), self.checked("start", start)
+
+    def checked(self, name: str, symbols: Any) -> Signal:
+        """A copy of `symbols`, each spelt exactly as in the alphabet."""
+        given = signal(name, symbols, self.received.shape)
+        self._match_field(name, given.dtype)
+        if self.alphabet is None:
+            return given.astype(self.received.dtype)
+        spelt, gap = np.empty(len(given), self.alphabet.dtype), np.full(len(given), np.inf)
+        for letter in self.alphabet:
+            distance = np.abs(given - letter)
+            spelt[distance < gap] = letter
+            gap = np.minimum(gap, distance)
+        require(name, given, gap <= SPELLING * np.abs(self.alphabet).max(), "must come from the alphabet")
+        return spelt
+
+    def e_step(self, symbols: Signal) -> tuple[float, Taps]:
+        """The log-likelihood and the posterior from one pass. `symbols` is not checked."""
+        costs, posterior = self.channel.infer(windows(symbols, self.preamble), self.received)
+        return -self.weight * (float(costs.sum()) + len(costs) * math.log(math.pi / self.weight)), posterior
+
+    def m_step(self, symbols: Signal, posterior: Taps) -> tuple[Signal, bool]:
+        """The next iterate, and whether it was chosen among ties. It stays put if `symbols` is among them."""
+        if self.alphabet is None:
+            return least_squares(posterior, self.received, symbols, windows(symbols, self.preamble)), False
+        best, tie = search_trellis(posterior, self.received, self.alphabet, self.preamble)
+        if tie:
+            old, new = self._misfits(posterior, np.array([symbols, best]))
+            if (old - new).sum() <= ALGEBRAIC * old[old != new].sum():
+                return symbols.copy(), True
+        return best, tie
+
+    def _misfits(self, posterior: Taps, symbols: Signal) -> Array:
+        return posterior.misfits(windows(symbols, self.preamble), self.received)
+
+    def _match_field(self, name: str, dtype: np.dtype[Any]) -> None:
+        if dtype.kind == "c" and self.received.dtype.kind != "c":
+            raise ValueError(f"{name} is complex, so received must be too, but its dtype is real")
+
+    def _check_trellis(self) -> None:
+        size, taps, length = len(self.alphabet), self.channel.taps, len(self.received)
+        if len(set(self.alphabet.tolist())) < size:
+            raise ValueError("alphabet must not repeat a symbol")
+        states = size ** (taps - 1)
+        if max(states, size) > MOST_STATES:
+            raise ValueError(
+                f"alphabet has {size} symbols and channel has {taps} taps, which make {size}^{taps - 1} "
+                f"trellis states; the limit is {MOST_STATES:,} states or symbols"
+            )
+        if states * length > MOST_SURVIVORS:
+            raise ValueError(
+                f"received has {length:,} samples, and the limit with {states:,} trellis states is "
+                f"{MOST_SURVIVORS // states:,}; detect it in blocks"
+            )
+
+    def _check_noise(self) -> None:
+        peak = max(power(self.alphabet).max(), power(self.preamble).max(initial=0))
+        least = peak * self.channel.covariance.trace().real / MOST_FADING
+        if self.channel.noise < least:
+            raise ValueError(
+                f"noise must be at least {least:.3g}, 120 dB below the variance of the signal, "
+                f"or rounding swamps it; it is {self.channel.noise:.3g}"
+            )
+
+
+class _EM:
+    """One run's view of a `Detection`."""
+
+    def __init__(self, problem: Detection) -> None:
+        self.problem = problem
+        self.evaluate = problem.e_step
+        self.tied: list[bool] = []
+        channel = problem.channel
+        # The size of a symbol that arrives as strong as the noise.
+        self.unit = math.sqrt(channel.noise / (power(channel.mean).sum() + channel.covariance.trace().real))
+
+    def advance(self, symbols: Signal, posterior: Taps) -> Signal:
+        best, tie = self.problem.m_step(symbols, posterior)
+        self.tied.append(tie)
+        return best
+
+    def distance(self, old: Signal, new: Signal) -> float:
+        if self.problem.alphabet is not None:
+            return float(np.count_nonzero(old != new))
+        return float((np.abs(new - old) / (self.unit + np.abs(new))).max())
+
+    def conclude(self, run: Run) -> Run:
+        return replace(run, ties=tuple(k for k, tie in enumerate(self.tied[: run.iterations], 1) if tie))

@@ -1,0 +1,37 @@
+"""The M step: the symbols that minimise the expected misfit, in an alphabet or among all numbers."""
+
+import numpy as np
+
+from emverify.channel.fading import Taps
+from emverify.channel.signals import Signal
+
+
+def search_trellis(
+    posterior: Taps, received: Signal, alphabet: Signal, preamble: Signal, noise: float = 0.0
+) -> tuple[Signal, bool]:
+    """The best sequence by Viterbi's recursion, and whether it is tied. See the kernel for `noise`."""
+    from emverify.channel.kernels import viterbi
+
+    # One dtype throughout, so that the kernel is compiled twice at most.
+    arrays = (np.ascontiguousarray(a, received.dtype) for a in (*posterior, alphabet, preamble))
+    means, covariances, letters, before = arrays
+    path, tie = viterbi(received, means, covariances, letters, before, noise)
+    return alphabet[path], tie
+
+
+def least_squares(posterior: Taps, received: Signal, symbols: Signal, rows: Signal) -> Signal:
+    """The best continuous symbols. The misfit is a banded quadratic, so one Newton step from any is exact."""
+    from scipy.linalg import lapack
+
+    length, taps = rows.shape
+    means, covariances = posterior
+    errors = received - np.einsum("ki,ki->k", rows, means)
+    pulls = errors[:, None] * means.conj() - np.einsum("kj,kji->ki", rows, covariances)
+    moments = covariances + means[:, :, None] * means.conj()[:, None, :]
+    band, pull = np.zeros((min(taps, length), length), pulls.dtype), np.zeros(length, pulls.dtype)
+    for lag in range(len(band)):
+        pull[: length - lag] += pulls[lag:, lag]
+        band[: lag + 1, : length - lag] += moments[lag:, lag, lag::-1].T
+    banded_solve = lapack.zpbsv if band.dtype.kind == "c" else lapack.dpbsv
+    _, step, failed = banded_solve(band, pull, lower=1)
+    return symbols + (np.nan if failed else step)

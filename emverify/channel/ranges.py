@@ -1,0 +1,76 @@
+"""For one real symbol: the received values at which EM misses the maximum of the likelihood."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from emverify.channel.detection import BPSK, Detection
+from emverify.channel.fading import Channel, Taps, condition
+from emverify.channel.signals import windows
+from emverify.methods.solve import solve
+from emverify.numerics import ALGEBRAIC, Array, scaled
+
+MOST_LETTERS = 32  # the breakpoints grow as the cube of the alphabet
+
+
+def wrong_ranges(
+    channel: Channel, start: float, alphabet: Any = BPSK, preamble: Any = None
+) -> list[tuple[float, float]]:
+    """The open intervals of the sample r on which EM from the symbol `start` does not end at the best one.
+
+    Every decision of EM or of MAP compares two quadratics in r. The ends are their crossings, in closed
+    form, and one run settles each interval between two crossings.
+    """
+    if alphabet is None or np.iscomplexobj(alphabet) or channel.dtype.kind == "c":
+        raise ValueError("wrong_ranges needs a real channel and a real, finite alphabet")
+    template = Detection([0.0], channel, alphabet, preamble)
+    if len(template.alphabet) > MOST_LETTERS:
+        raise ValueError(f"alphabet has {len(template.alphabet)} symbols, and the limit is {MOST_LETTERS}")
+    pairs = (pair for costs in _quadratics(template) for pair in itertools.combinations(costs, 2))
+    ends = [-math.inf]
+    for crossing in sorted(root for pair in pairs for root in _crossings(*pair)):
+        if crossing - ends[-1] > ALGEBRAIC * (abs(crossing) + math.sqrt(channel.noise)):
+            ends.append(crossing)
+    found: list[tuple[float, float]] = []
+    for low, high in itertools.pairwise([*ends, math.inf]):
+        problem = Detection([_inside(low, high, math.sqrt(channel.noise))], channel, alphabet, preamble)
+        best = problem.loglik(problem.first_guess())
+        if solve(problem, [start]).loglik < best - scaled(ALGEBRAIC, best):
+            found.append((found.pop()[0] if found and found[-1][1] == low else low, high))
+    return found
+
+
+def _quadratics(problem: Detection) -> Iterator[Array]:
+    """Coefficients of r², r and 1 for each symbol: of the MAP cost, then of each symbol's surrogate."""
+    channel = problem.channel
+    rows = windows(problem.alphabet[:, None], problem.preamble)[:, 0]
+    centre = rows @ channel.mean
+    variance = channel.noise + np.einsum("ai,ij,aj->a", rows, channel.covariance, rows)
+    yield np.c_[1 / variance, -2 * centre / variance, centre**2 / variance + np.log(variance)]
+    # The posterior mean is affine in r: its slope is the mean for a centred prior and r = 1.
+    ones = np.ones(len(rows))
+    _, at_zero = condition(Taps(channel.mean, channel.covariance), rows, 0 * ones, channel.noise)
+    _, slopes = condition(Taps(0 * channel.mean, channel.covariance), rows, ones, channel.noise)
+    for mean, covariance, slope in zip(*at_zero, slopes.means, strict=True):
+        tilt = 1 - rows @ slope
+        yield np.c_[tilt**2, -2 * tilt * (rows @ mean), Taps(mean, covariance).misfits(rows, 0 * ones)]
+
+
+def _crossings(first: Array, second: Array) -> list[float]:
+    # A coefficient that cancels must vanish exactly, or rounding would invent a crossing far out.
+    a, b, c = np.where(np.abs(first - second) > ALGEBRAIC * np.abs(first), first - second, 0).tolist()
+    if a == 0:
+        return [-c / b] if b else []
+    if b * b < 4 * a * c:
+        return []
+    half = -(b + math.copysign(math.sqrt(b * b - 4 * a * c), b)) / 2
+    return [half / a, c / half] if half else [0.0]
+
+
+def _inside(low: float, high: float, unit: float) -> float:
+    if math.isinf(low):
+        return 0.0 if math.isinf(high) else high - abs(high) - unit
+    return low + abs(low) + unit if math.isinf(high) else (low + high) / 2
