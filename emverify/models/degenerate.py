@@ -55,7 +55,7 @@ def check_independent(
     columns: list[Column], covariance: Array, blocks: Iterable[Array], advice: str, *, affine: bool = True
 ) -> None:
     """Refuse collinear columns. `blocks` of rows are read only if the covariance leaves a doubt."""
-    if _first_dependent(covariance) is None:
+    if not dependence(covariance):
         return
     # A far cluster or outlier also flattens the covariance. Rows scaled to one length have the same rank
     # and no such effect.
@@ -68,15 +68,18 @@ def check_independent(
         directions = (rows - origin) / units
         directions /= np.maximum(np.abs(directions).max(axis=1, keepdims=True), 1)
         products += directions.T @ directions
-    if (last := _first_dependent(products)) is not None:
-        sizes = np.sqrt(products.diagonal())
-        parts = np.abs(np.linalg.solve(products[:last, :last], products[:last, last])) * sizes[:last]
-        others = [columns[j] for j in np.flatnonzero(parts > 1e-5 * sizes[last])]
-        relation = f"collinear with {listed(others)}" if others else "constant"
-        raise ValueError(f"{columns[last].label} is {relation}: {advice}")
+    if found := [columns[j] for j in dependence(products)]:
+        relation = f"collinear with {listed(found[:-1])}" if found[:-1] else "constant"
+        raise ValueError(f"{found[-1].label} is {relation}: {advice}")
 
 
-def _first_dependent(products: Array) -> int | None:
+def dependence(products: Array) -> list[int]:
+    """The first column that earlier ones explain, after those that do so. Empty if there is none."""
+    squares = products.diagonal()
     pivots = factorise(np.zeros((1, len(products))), np.ascontiguousarray(products)[None])[0].diagonal()
-    sound = products.diagonal() * pivots * pivots < 1 / COLLINEAR
-    return None if sound.all() else int(np.argmin(sound))
+    sound = squares * pivots * pivots < 1 / COLLINEAR
+    if sound.all():
+        return []
+    last = int(np.argmin(sound))
+    parts = np.linalg.solve(products[:last, :last], products[:last, last]) ** 2 * squares[:last]
+    return [*np.flatnonzero(parts > 1e-10 * squares[last]).tolist(), last]

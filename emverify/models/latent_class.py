@@ -35,7 +35,7 @@ class LatentClass(BaseModel):
     ) -> None:
         columns, k = columns_of("x", x), component_count("components", components)
         items, codes, weights = coded(columns, row_weights(sample_weight, columns[0]))
-        for column, answered in zip(columns, codes.any(axis=0), strict=True):
+        for column, answered in zip(columns, codes.max(axis=0), strict=True):
             if not answered:
                 raise ValueError(f"{column.label} has no observed value of positive weight: leave it out")
         check_enough(len(codes), k, "components", columns)

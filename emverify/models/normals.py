@@ -1,4 +1,4 @@
-"""Normal components, whether of a mixture, of a hidden chain or alone: all that follows from their moments."""
+"""Normal components of a mixture, of a hidden chain or alone: all that follows from their moments."""
 
 from typing import Any
 

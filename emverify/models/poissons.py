@@ -1,4 +1,4 @@
-"""Poisson components, of a mixture or of a hidden chain. Several columns are independent given the component."""
+"""Poisson components of a mixture or a hidden chain. Columns are independent given the component."""
 
 import math
 

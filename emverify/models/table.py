@@ -103,7 +103,7 @@ Rows = tuple[NDArray[Any], ...]
 
 
 def condensed(blocks: Iterable[Rows], condense: Callable[..., Rows]) -> Rows:
-    """`condense` of all the blocks' rows, which never are in memory together. It must accept its own result."""
+    """`condense` of all the rows, which never are in memory together. It must accept its own result."""
     held: list[Rows] = []
 
     def together() -> Rows:

@@ -91,7 +91,7 @@ def _add_products(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @primitive(lambda a, b, *row: types.none if _is_row(*row) else None, _add_products)
 def add_products(a: Array, b: Array | float, sums: Array, *index: Any) -> None:
-    """Add a·b to a row of `SHORT` partial sums. Finishing each sum at once would cost more than the product."""
+    """Add a·b to a row of `SHORT` partial sums. Finishing the sum would cost more than the product."""
     sums[index] += (a * b).reshape(-1, SHORT).sum(axis=0)
 
 

@@ -1,4 +1,4 @@
-"""Teaches numba a vector of doubles, with arithmetic. `lanes` builds the functions that kernels call on it."""
+"""Teaches numba a vector of doubles, with arithmetic. `lanes` has the functions on it."""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from numba.extending import lower_builtin, models, register_model
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Numba's cache is keyed on the same features, so a cached kernel always agrees with these two.
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES  # type: ignore[attr-defined]
 SHORT = 8 if "+avx512f" in _FEATURES else 4
 """The doubles in one register."""
 WIDTH = 8 * SHORT
@@ -23,14 +23,14 @@ FUSE = ("contract",)
 DOUBLE, INT32, INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
 
 
-class Vector(types.Type):  # type: ignore[misc]
+class Vector(types.Type):
     def __init__(self, width: int) -> None:
         self.width = width
-        super().__init__(f"Vector({width})")
+        super().__init__(f"Vector({width})")  # type: ignore[no-untyped-call]
 
 
 @register_model(Vector)
-class _InRegisters(models.PrimitiveModel):  # type: ignore[misc]
+class _InRegisters(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Vector) -> None:
         super().__init__(manager, kind, ir.VectorType(DOUBLE, kind.width))
 
@@ -69,7 +69,7 @@ def broadcast(context: Any, builder: Any, value: Any, kind: Any, width: int) -> 
 
 
 def _declare(function: Any, result: Callable[..., Any]) -> None:
-    class Typing(AbstractTemplate):  # type: ignore[misc]
+    class Typing(AbstractTemplate):
         key = function
 
         def generic(self, args: Any, kws: Any) -> Any:

@@ -1,0 +1,92 @@
+"""Exponential lifetimes, censored on the right, whose log-mean is linear in some columns."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from emverify.models.columns import one_column
+from emverify.models.kernels.censored import DESIGN, exponential_sweep
+from emverify.models.protocol import Params
+from emverify.models.regression import Regression, censored_rows
+from emverify.models.table import added
+from emverify.numerics import EPS, Array
+
+MOST_TRIALS = 200
+# Where Newton's method promises less than this a row, it is safe, and rounding would soon hide the gain.
+NEAR = 1e-10
+
+Expansion = tuple[float, Array, Array]
+"""Q, its gradient and its Hessian's negative."""
+
+
+class CensoredExponential(Regression):
+    """The log of y's mean is an intercept plus the columns of x. The one block is `coefficients`.
+
+    Where `event` is 0, the lifetime is only known to exceed y.
+    """
+
+    def __init__(
+        self,
+        y: Any,
+        x: Any = None,
+        *,
+        event: Any = None,
+        intercept: bool = True,
+        sample_weight: Any = None,
+        fixed: Iterable[str] = (),
+    ) -> None:
+        response = one_column("y", y)
+        sides = censored_rows(response, event)
+        super().__init__(response, sides, x, intercept, sample_weight)
+        times = response.values
+        response.require((times > 0) | ((times == 0) & (sides > 0)), "must hold positive times")
+        self._declare({"coefficients": ("real", self._centres.shape)}, fixed)
+        self._one_mean = x is None
+
+    def expect(self, params: Params) -> tuple[float, Expansion]:
+        found = self._sweep(params, self._still)
+        return found[0], found[1:]
+
+    def maximise(self, params: Params, statistics: Expansion) -> Params:
+        if self.fixed:
+            return dict(params)
+        if self._one_mean:
+            step = math.log(statistics[2][0, 0] / self.count) if statistics[2][0, 0] else -math.inf
+            return {"coefficients": params["coefficients"] + step}
+        return {"coefficients": params["coefficients"] + self._uncentre.dot(self._newton(params, statistics))}
+
+    def score(self, params: Params, statistics: Expansion) -> Params:
+        return {"coefficients": self._gradient(statistics[1])}
+
+    def distance(self, old: Params, new: Params) -> float:
+        return self._moved(old, new)
+
+    def random_start(self, rng: np.random.Generator) -> Params:
+        """Near the fit that gives every row the mean of y."""
+        level = np.linalg.solve(self._gram, self._mean[DESIGN:] - self._centres) * math.log(self._mean[0])
+        return {"coefficients": self._uncentre @ (level + self._jitter(rng) / 3)}
+
+    def _newton(self, params: Params, here: Expansion) -> Array:
+        """The step that maximises Q, which is concave. Each trial reads the data again."""
+        step, damping = self._still, 0.0
+        for _ in range(MOST_TRIALS):
+            objective, gradient, curvature = here
+            try:
+                move = np.linalg.solve(curvature + damping * self._gram if damping else curvature, gradient)
+            except np.linalg.LinAlgError:  # far from the data, a few rows can hold all the curvature
+                damping = max(4 * damping, curvature[0, 0] / self._gram[0, 0] * 1e-8, self.count)
+                continue
+            promise = move.dot(gradient) / self.count
+            if 0 <= promise <= EPS and not damping:  # the error after this move is of the order of promise
+                return step + move
+            trial = self._sweep(params, step + move)[1:]
+            if trial[0] >= objective or (0 <= promise < NEAR and math.isfinite(trial[0])):
+                step, here, damping = step + move, trial, damping / 4 if damping > 1e-3 * self.count else 0.0
+            else:
+                damping = max(4 * damping, self.count / 4)
+        return step
+
+    def _sweep(self, params: Params, step: Array) -> tuple[float, float, Array, Array]:
+        return self._table.sweep(exponential_sweep, added, self._centres, self._coefficients(params), step)

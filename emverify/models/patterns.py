@@ -1,0 +1,113 @@
+"""Rows with gaps, checked and condensed for `kernels.gaps`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emverify.models import degenerate
+from emverify.models.answers import ranks
+from emverify.models.columns import LARGEST, Column, check_finite
+from emverify.models.kernels.gaps import rotate
+from emverify.models.table import Rows, condensed, even_spans
+from emverify.numerics import Array
+
+BLOCK = 2**19  # the numbers that are read at a time
+
+
+class Patterns:
+    """`rows` has the same sums of products, for each pattern of gaps, as the data less `centres`."""
+
+    def __init__(self, columns: list[Column], weights: NDArray[Any]) -> None:
+        self.columns, self.weights = columns, weights
+        self.centres = self._centres()
+        (self.rows,) = condensed((self._scaled(*block) for block in self._blocks()), _condense)
+        self.seen = ~np.isnan(self.rows[:, :-1])
+        self.values, self.constants = np.where(self.seen, self.rows[:, :-1], 0), self.rows[:, -1]
+        self.observed = self.constants**2 @ self.seen
+        """The weight of the rows in which each column has a value."""
+        shifts = self.constants @ self.values / self.observed
+        self.means = self.centres + shifts
+        self.variances = ((self.values - np.outer(self.constants, shifts) * self.seen) ** 2).sum(axis=0)
+        self.variances /= self.observed
+
+    def check_varied(self) -> None:
+        """Refuse a constant column, and columns that are collinear in all the rows that have them.
+
+        Only the complete rows and the closest pair of columns are searched. A run that meets another such
+        set of columns ends as collapsed.
+        """
+        degenerate.check_varying(self.columns, self.means, self.variances, degenerate.OR_FLOOR)
+        for suspects in np.arange(len(self.columns)), self._closest_pair():
+            found = suspects[degenerate.dependence(self._covariance(suspects))]
+            if len(found) < 2 or len(degenerate.dependence(covariance := self._covariance(found))) < len(
+                found
+            ):
+                continue
+            if sum(map(len, self._complete(found))) > len(found) + 1:
+                columns = [self.columns[j] for j in found]
+                degenerate.check_independent(columns, covariance, self._complete(found), degenerate.OR_FLOOR)
+
+    def _blocks(self) -> Iterator[tuple[Array, Array]]:
+        for first, last in even_spans(len(self.weights), BLOCK // len(self.columns)):
+            values = np.array([column.values[first:last] for column in self.columns], dtype=float)
+            if np.fmax.reduce(np.abs(values), axis=None) > LARGEST:
+                for column, part in zip(self.columns, values, strict=True):
+                    check_finite(column, part, first, missing=True)
+            weights = self.weights[first:last].astype(float)
+            if weights.all():
+                yield values.T, weights
+            elif weights.any():
+                yield values.T[weights > 0], weights[weights > 0]
+
+    def _centres(self) -> Array:
+        """The middle one of each column's first few values."""
+        centres = np.full(len(self.columns), np.nan)
+        for rows, _ in self._blocks():
+            for j in np.flatnonzero(np.isnan(centres)):
+                if len(values := np.sort(rows[~np.isnan(rows[:, j]), j][:99])):
+                    centres[j] = values[len(values) // 2]
+            if not np.isnan(centres).any():
+                return centres
+        raise ValueError(
+            f"{self.columns[np.isnan(centres).argmax()].label} has no observed value: leave it out"
+        )
+
+    def _scaled(self, rows: Array, weights: Array) -> Rows:
+        scaled, roots = np.empty((len(rows), len(self.columns) + 1)), np.sqrt(weights)
+        scaled[:, :-1], scaled[:, -1] = (rows - self.centres) * roots[:, None], roots
+        return (scaled,)
+
+    def _complete(self, which: NDArray[np.intp]) -> Iterator[Array]:
+        blocks = (rows[:, which] for rows, _ in self._blocks())
+        return filter(len, (rows[~np.isnan(rows).any(axis=1)] for rows in blocks))
+
+    def _covariance(self, which: NDArray[np.intp]) -> Array:
+        """The covariance, times the weight, of the rows that have all these columns."""
+        complete = self.seen[:, which].all(axis=1)
+        values, constants = self.values[complete][:, which], self.constants[complete]
+        values = values - np.outer(constants, constants @ values / (constants @ constants or 1))
+        return values.T @ values
+
+    def _closest_pair(self) -> NDArray[np.intp]:
+        seen = self.seen.astype(float)
+        values = self.values / np.sqrt(self.variances)
+        mass = np.maximum((seen.T * self.constants**2) @ seen, np.finfo(float).tiny)
+        sums = (values.T * self.constants) @ seen
+        squares = np.maximum((values * values).T @ seen - sums * sums / mass, 0)
+        products = values.T @ values - sums * sums.T / mass
+        closeness = np.triu(np.abs(products) / (np.sqrt(squares * squares.T) + 1e-12 * mass), 1)
+        return np.unique(np.unravel_index((closeness * (seen.T @ seen > 2)).argmax(), closeness.shape))
+
+
+def _condense(rows: Array) -> Rows:
+    gaps = np.isnan(rows)
+    patterns, count = ranks(gaps.view(np.uint8), [2] * rows.shape[1])
+    example = np.empty(count, np.intp)
+    example[patterns] = np.arange(len(rows))
+    sizes, room = np.bincount(patterns), (~gaps[example]).sum(axis=1)
+    lengths = np.minimum(sizes, room)
+    kept = rotate(rows, patterns, np.cumsum(lengths) - lengths, sizes > room, lengths.sum())
+    kept[gaps[example].repeat(lengths, axis=0)] = np.nan
+    return (kept,)

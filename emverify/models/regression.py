@@ -1,0 +1,82 @@
+"""What the censored regressions share: the response, which rows are censored, and the design."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emverify.models import degenerate
+from emverify.models.base import BaseModel
+from emverify.models.columns import Column, check_lengths, columns_of, one_column
+from emverify.models.kernels.censored import DESIGN
+from emverify.models.protocol import Params
+from emverify.models.table import Table
+from emverify.numerics import Array
+
+Sides = NDArray[np.int8]
+
+
+def censored_rows(response: Column, event: Any) -> Sides:
+    """1 where `event` is 0, and otherwise 0."""
+    if event is None:
+        return np.zeros(len(response.values), np.int8)
+    column = one_column("event", event)
+    check_lengths([response, column])
+    column.require((column.values == 0) | (column.values == 1), "must be 1 (observed) or 0 (censored)")
+    return (column.values == 0).view(np.int8)
+
+
+class Regression(BaseModel):
+    """With an intercept, steps are taken along the centred design, so a far origin costs no accuracy."""
+
+    def __init__(self, response: Column, sides: Sides, x: Any, intercept: bool, sample_weight: Any) -> None:
+        covariates = [] if x is None else columns_of("x", x)
+        check_lengths([response, *covariates])
+        design = [Column("intercept", "the intercept", np.broadcast_to(1.0, len(sides)))] * bool(intercept)
+        design += covariates
+        if not design:
+            raise ValueError("x must be given if intercept is False")
+        self._table = table = Table([response, Column("side", "side", sides), *design], sample_weight)
+        table.check_finite()
+        if not np.any(table.weights, where=sides == 0):
+            raise ValueError(f"{response.label} has no observed value: every row is censored")
+        self.count, self.columns = table.count, [column.name for column in design]
+        self._mean, self._spread = degenerate.summary(table, full=True)
+        mean, spread = self._mean[DESIGN:], self._spread[DESIGN:, DESIGN:]
+        self._centres, self._still = np.zeros(len(design)), np.zeros(len(design))
+        if intercept:
+            self._centres[1:] = mean[1:]
+        self._gram = spread + np.outer(mean - self._centres, mean - self._centres)
+        """The mean product of the centred design's columns."""
+        first = int(bool(intercept))
+        if intercept:
+            advice = "leave it out, since there is an intercept"
+            degenerate.check_varying(covariates, mean[1:], spread.diagonal()[1:], advice)
+        blocks = (rows[:, DESIGN + first :] for rows, _ in table.blocks())
+        degenerate.check_independent(
+            covariates, self._gram[first:, first:], blocks, "leave it out", affine=intercept
+        )
+        self._uncentre = np.eye(len(design))
+        """Turns a step along the centred design into a change of the coefficients."""
+        self._uncentre[0] -= self._centres
+        # Rows that measure a change of the coefficients by the root mean square of the change in the fit.
+        self._root = np.linalg.cholesky(self._gram).T
+        self._measure = self._root + np.outer(self._root[:, 0], self._centres)
+        self._sizes = np.sqrt(spread.diagonal() + mean * mean)
+
+    def _coefficients(self, params: Params) -> Array:
+        if params["coefficients"].shape != self._centres.shape:
+            raise self._misshapen(params)
+        return params["coefficients"]
+
+    def _gradient(self, centred: Array) -> Array:
+        return centred + self._centres * centred[0]
+
+    def _moved(self, old: Params, new: Params) -> float:
+        return math.hypot(*self._measure.dot(new["coefficients"] - old["coefficients"]).tolist())
+
+    def _jitter(self, rng: np.random.Generator) -> Array:
+        """A random step that moves the fit by about a third."""
+        p = len(self._centres)
+        return np.linalg.solve(self._root, rng.normal(size=p) / (3 * math.sqrt(p)))
