@@ -13,7 +13,7 @@ from emverify.numerics import ALGEBRAIC, EPS, FEASIBLE, Array
 from emverify.smooth import Quadratic, Smooth
 from emverify.validation import numbers, require, settle
 
-CELLS_WITH_BOUND, CELLS_WITHOUT = 32, 512
+FEWEST_CELLS, MOST_CELLS, CELLS_WITHOUT_BEND = 16, 4096, 512
 MOST_SPLITS = 2000
 
 
@@ -74,12 +74,20 @@ class _Search:
     def __init__(self, curve: Curve, function: Smooth) -> None:
         self.curve, self.function = curve, function
         self.provable = curve.bend is not None and function.convexity > -math.inf
-        cells = CELLS_WITH_BOUND if self.provable else CELLS_WITHOUT
+        self.bend = math.hypot(*curve.bend) if self.provable else math.inf
+        cells = self._cells() if self.provable else CELLS_WITHOUT_BEND
         flat = np.zeros(curve.dimension)
         nodes = [self._node(u, flat) for u in np.linspace(curve.lower, curve.upper, cells + 1).tolist()]
         self.grid = _Node(*(np.array(column) for column in zip(*nodes, strict=True)))  # type: ignore[arg-type]
         self.width = (curve.upper - curve.lower) / cells
-        self.bend = math.hypot(*curve.bend) if self.provable else math.inf
+
+    def _cells(self) -> int:
+        """Enough that the curve turns little within one, so that the grid alone rules out most."""
+        curve = self.curve
+        speed = np.median([math.hypot(*curve.path(u)[1]) for u in np.linspace(curve.lower, curve.upper, 5)])
+        return int(
+            np.clip(6 * (curve.upper - curve.lower) * self.bend / (speed or 1), FEWEST_CELLS, MOST_CELLS)
+        )
 
     def minimise(self, start: Array, tilt: Array) -> Optimum:
         nodes, proved = self.stationary_nodes(tilt)

@@ -1,7 +1,7 @@
 """Tells a run that is leaving the family from one that converged or merely used up its steps."""
 
 import math
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 from scipy.linalg import eigh
@@ -18,15 +18,16 @@ VANISHED, FADED, EXPLODED = 1e-12, 1e-6, 1e3
 def fate(method: Method, family: Family, constraint: Constraint, start: Array, run: Run) -> Status:
     theta = run.params
     if run.status == "converged":
+        if family.atoms is None and _heads_for_edge(method, family, theta, settled=True):
+            return "boundary"
         # Far enough out, the E step rounds to a face of the hull and the run stands still.
         if constraint.bounded or family.resolves(theta):
             return "converged"
         return "unbounded" if _information_change(family, start, theta)[0] < FADED else "converged"
     least, most = _information_change(family, start, theta)
-    if most > EXPLODED and (run.status == "nonfinite" or _heads_for_edge(method, family, theta)):
-        shrank = math.hypot(*theta) < EXPLODED * (1 + math.hypot(*start))
-        if shrank:
-            return "boundary"
+    stayed_near = math.hypot(*theta) < EXPLODED * (1 + math.hypot(*start))
+    if most > EXPLODED and stayed_near and _heads_for_edge(method, family, theta, settled=False):
+        return "boundary"
     if not constraint.bounded and (run.status == "nonfinite" or least < VANISHED):
         return "unbounded"
     return run.status
@@ -41,13 +42,16 @@ def _information_change(family: Family, start: Array, theta: Array) -> tuple[flo
     return float(ratios[0]), float(ratios[-1])
 
 
-def _heads_for_edge(method: Method, family: Family, theta: Array) -> bool:
+def _heads_for_edge(method: Method, family: Family, theta: Array, settled: bool) -> bool:
     """Whether the edge of the domain lies within a few times the distance that the steps extrapolate to."""
     points = [point for point, _ in islice(iterate(method, theta), 3)]
     if len(points) < 3:
-        return True
-    first, second = points[1] - points[0], points[2] - points[1]
-    slowing = math.hypot(*first) - math.hypot(*second)
-    if not slowing > 0:
+        return not settled
+    first, second = (math.dist(*pair) for pair in pairwise(points))
+    if settled:  # these steps may be rounding noise, whose ratio means nothing
+        steps_ahead = 1000.0
+    elif second < first:
+        steps_ahead = 4 * first / (first - second)
+    else:
         return False
-    return not math.isfinite(family.taylor(theta + 4 * first * math.hypot(*first) / slowing)[0])
+    return not math.isfinite(family.taylor(theta + steps_ahead * (points[1] - theta))[0])

@@ -20,7 +20,6 @@ PARTS = (
     "beyond",
     "examples",
     "note",
-    "constructed",
     "classical",
     "fitted",
 )

@@ -1,0 +1,71 @@
+"""Curves and surfaces that know their own derivatives and how much they bend."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial import polynomial
+
+from emverify.constraints import Curve
+from emverify.numerics import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Polynomial:
+    """`θ(u) = Σ coefficients[k]·u^k`."""
+
+    coefficients: Array
+
+    def __call__(self, u: float) -> Array:
+        degrees = range(len(self.coefficients))
+        return np.array([[u**k for k in degrees], [k * u ** max(k - 1, 0) for k in degrees]]).dot(
+            self.coefficients
+        )
+
+    def curve(self, lower: float, upper: float) -> Curve:
+        bend = polynomial.polyval(
+            max(abs(lower), abs(upper)), polynomial.polyder(np.abs(self.coefficients), 2)
+        )
+        return Curve(self, lower, upper, bend)
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipse:
+    """`θ(u) = axes[0] + axes[1]·cos u + axes[2]·sin u`."""
+
+    axes: Array
+
+    def __call__(self, u: float) -> Array:
+        cos, sin = math.cos(u), math.sin(u)
+        return np.array([[1.0, cos, sin], [0.0, -sin, cos]]).dot(self.axes)
+
+    def curve(self, lower: float, upper: float) -> Curve:
+        return Curve(self, lower, upper, np.hypot(self.axes[1], self.axes[2]))
+
+
+@dataclass(frozen=True, eq=False)
+class Saddle:
+    """`θ(u) = axes[0] + axes[1]·u₀ + axes[2]·u₁ + axes[3]·u₀u₁`."""
+
+    axes: Array
+
+    def __call__(self, u: Array) -> tuple[Array, Array]:
+        rows = np.array([[1.0, u[0], u[1], u[0] * u[1]], [0.0, 1.0, 0.0, u[1]], [0.0, 0.0, 1.0, u[0]]]).dot(
+            self.axes
+        )
+        return rows[0], rows[1:].T
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One branch of the hyperbola `w² = height² + (slope·z)²`, on the side of the sign of `height`."""
+
+    height: float
+    slope: float
+
+    def __call__(self, z: float) -> tuple[tuple[float, float], tuple[float, float]]:
+        w = math.copysign(math.hypot(self.height, self.slope * z), self.height)
+        return (z, w), (1.0, self.slope**2 * z / w)
+
+    def curve(self, lower: float, upper: float) -> Curve:
+        return Curve(self, lower, upper, [0.0, self.slope**2 / abs(self.height)])

@@ -1,0 +1,50 @@
+"""Bulk numbers from one drawn seed. Hypothesis draws the structure, which is what shrinks well."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from hypothesis import strategies as st
+
+from emverify.numerics import Array
+
+T = TypeVar("T")
+
+_SEEDS = st.integers(0, 2**24)
+
+
+class Dice:
+    """Every number is a small integer. With seed 0, where shrinking ends, each is the nearest to zero."""
+
+    def __init__(self, draw: st.DrawFn) -> None:
+        self.draw = draw
+        seed = draw(_SEEDS)
+        self.rng = np.random.default_rng(seed) if seed else None
+
+    def integers(self, low: int, high: int, *shape: int) -> Array:
+        if self.rng is None:
+            return np.full(shape, float(min(max(0, low), high)))
+        return self.rng.integers(low, high + 1, shape).astype(float)
+
+    def nonzero(self, most: int, *shape: int) -> Array:
+        return self.integers(1, most, *shape) * (1 - 2 * self.integers(0, 1, *shape))
+
+    def order(self, size: int) -> Any:
+        return np.arange(size) if self.rng is None else self.rng.permutation(size)
+
+    def count(self, low: int, high: int) -> int:
+        """A drawn integer, which shrinks on its own."""
+        return low if low == high else self.draw(st.integers(low, high))
+
+    def choice(self, options: Sequence[T]) -> T:
+        """A drawn option, which shrinks to the first."""
+        return options[self.count(0, len(options) - 1)]
+
+    def shear(self, n: int, most: int = 1) -> Array:
+        """An integer matrix of determinant 1."""
+        matrix = np.eye(n)
+        for _ in range(self.count(0, 2) if n > 1 else 0):
+            to, source = self.order(n)[:2]
+            matrix[to] += self.nonzero(1) * most * matrix[source]
+            most = 1
+        return matrix

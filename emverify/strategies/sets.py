@@ -1,0 +1,103 @@
+"""Constraint sets built around a start, so that none is empty, and within a box that lies in the domain."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from emverify import constraints
+from emverify.constraints import Constraint
+from emverify.instances.paths import Ellipse, Polynomial, Saddle
+from emverify.numerics import Array
+from emverify.strategies.dice import Dice
+
+# A builder keeps its set within `anchor ± reach`, and returns it with a point of it.
+Builder = Callable[[Dice, Array, Array], tuple[Constraint, Array]]
+
+
+class SetKind(NamedTuple):
+    build: Builder
+    least_dimension: int = 1
+    bounded: bool = True
+
+
+def _unconstrained(dice: Dice, anchor: Array, reach: Array) -> tuple[Constraint, Array]:
+    return constraints.Unconstrained(len(anchor)), anchor + reach * dice.integers(-4, 4, len(anchor)) / 4
+
+
+def _affine(dice: Dice, anchor: Array, reach: Array) -> tuple[Constraint, Array]:
+    n = len(anchor)
+    rows = dice.count(1, n - 1)
+    matrix = np.hstack([np.eye(rows), dice.integers(-2, 2, rows, n - rows)])[:, dice.order(n)] / reach
+    return constraints.Affine(matrix, matrix @ anchor), anchor
+
+
+def _box(dice: Dice, anchor: Array, reach: Array) -> tuple[Constraint, Array]:
+    below, above = dice.integers(0, 4, len(anchor)), dice.integers(1, 4, len(anchor))
+    return constraints.Box(anchor - reach * below / 4, anchor + reach * above / 4), anchor
+
+
+def _ball(dice: Dice, anchor: Array, reach: Array) -> tuple[Constraint, Array]:
+    return constraints.Ball(anchor, float(reach.min() * dice.integers(1, 4)) / 4), anchor
+
+
+def _polytope(dice: Dice, anchor: Array, reach: Array) -> tuple[Constraint, Array]:
+    """A box with slanted cuts. Some pass through the anchor, and some repeat, which makes vertices degenerate."""
+    n, cuts = len(anchor), dice.count(1, 6)
+    axes = np.eye(n)
+    matrix = np.vstack([axes, -axes, dice.integers(-2, 2, cuts, n) / reach])
+    slack = np.concatenate([reach, reach, dice.integers(0, 4, cuts) / 4])
+    return constraints.Polytope(matrix, matrix @ anchor + slack), anchor
+
+
+def _curve(dice: Dice, anchor: Array, reach: Array) -> tuple[Constraint, Array]:
+    """An arc of an ellipse, or the graph of a cubic. Neither crosses itself or has a cusp."""
+    n, order = len(anchor), dice.order(len(anchor))
+    if dice.count(0, 1):
+        axes = dice.integers(-2, 2, 2, n) / 4
+        axes[:, order[:2]] = np.diag(dice.integers(2, 4, 2)) / 4
+        curve = Ellipse(np.vstack([anchor, axes * reach])).curve(-3, 3)
+    else:
+        coefficients = dice.integers(-2, 2, 3, n) / 8
+        coefficients[:, order[0]] = 1, 0, 0
+        curve = Polynomial(np.vstack([anchor, coefficients * reach])).curve(-1, 1)
+    return curve, curve.path(curve.upper * float(dice.integers(-4, 4)) / 4)[0]
+
+
+def _surface(dice: Dice, anchor: Array, reach: Array) -> tuple[Constraint, Array]:
+    axes = dice.integers(-2, 2, 3, len(anchor)) / 8
+    axes[:, dice.order(len(anchor))[:2]] = np.eye(3, 2)
+    return constraints.Surface(Saddle(np.vstack([anchor, axes * reach])), -np.ones(2), np.ones(2)), anchor
+
+
+def _points(dice: Dice, anchor: Array, reach: Array) -> tuple[Constraint, Array]:
+    """A walk on a grid, so that a run can take several steps along it."""
+    moves = dice.integers(-1, 1, dice.count(1, 24), len(anchor))
+    moves[0, 0] = 1
+    walk = np.vstack([0 * anchor, moves.cumsum(axis=0).clip(-4, 4)])
+    return constraints.Points(np.unique(anchor + reach * walk / 4, axis=0)), anchor
+
+
+def _union(dice: Dice, anchor: Array, reach: Array) -> tuple[Constraint, Array]:
+    box, start = _box(dice, anchor - reach * dice.integers(-2, 2, len(anchor)) / 4, reach / 2)
+    ball, _ = _ball(dice, anchor + reach * dice.nonzero(2, len(anchor)) / 4, reach / 2)
+    return constraints.Union([box, ball]), start
+
+
+SET_KINDS = {
+    "none": SetKind(_unconstrained, bounded=False),
+    "box": SetKind(_box),
+    "affine": SetKind(_affine, 2, bounded=False),
+    "ball": SetKind(_ball),
+    "polytope": SetKind(_polytope),
+    "points": SetKind(_points),
+    "union": SetKind(_union),
+    "curve": SetKind(_curve, 2),
+    "surface": SetKind(_surface, 3),
+}
+
+
+def build_set(kind: str, dice: Dice, centre: Array, reach: Array) -> tuple[Constraint, Array]:
+    """A set of this kind within `centre ± reach`, unless it is unbounded, and a point of it."""
+    anchor = centre + reach * dice.integers(-2, 2, len(centre)) / 8
+    return SET_KINDS[kind].build(dice, anchor, reach * 3 / 4)
