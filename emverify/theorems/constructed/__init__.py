@@ -1,1 +1,0 @@
-"""Constructed instances."""
