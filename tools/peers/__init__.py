@@ -1,0 +1,1 @@
+"""The work and the peers for compare_peers.py."""
