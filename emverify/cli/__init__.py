@@ -4,9 +4,9 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from emverify.cli import theorems
+from emverify.cli import fit, theorems
 
-COMMANDS = {"theorems": theorems}
+COMMANDS = {"theorems": theorems, "fit": fit}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
