@@ -1,0 +1,64 @@
+"""What runs inside a worker: it answers the gate's requests, on the code of one commit."""
+
+import math
+import random
+import time
+import timeit
+import traceback
+from contextlib import ExitStack
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import suite
+
+from gating.worker import NO_SITE, Failed, Listed, Skipped
+
+
+class _Server:
+    def __init__(self, folder: Path, lenient: bool) -> None:
+        self.folder, self.lenient = folder, lenient
+        self.cases: dict[str, suite.Case] = {}
+        self.current = ExitStack()
+
+    def listing(self) -> dict[str, Listed]:
+        self.cases = self.cases or suite.discover(self.folder, lenient=self.lenient)
+        return {name: Listed(c.kind, c.benchmark.unit) for name, c in self.cases.items() if c.gated}
+
+    def open(self, name: str) -> float | Skipped | None:
+        """Set a case up and call it once, which compiles its kernels. Gives its value, if not timed."""
+        self.current.close()
+        if name not in self.cases and name not in self.listing():
+            return Skipped("its file cannot be imported")
+        self.case = self.cases[name]
+        # Where arrays happen to lie can change a time by a tenth. Let that be chance, which repeats expose.
+        self.ballast = [bytearray(random.SystemRandom().randrange(2**bits)) for bits in range(6, 18)]
+        self.call = self.current.enter_context(self.case.prepared())
+        result = self.call()
+        if self.case.kind == "time":
+            return None
+        if self.case.kind == "timeraw":
+            suite.seconds_in_new_process(result, NO_SITE)
+            return None
+        value = float(result if self.case.kind == "track" else suite.peak_bytes(self.call))
+        if not math.isfinite(value):
+            raise ValueError(f"the benchmark returned {value}")
+        return value
+
+    def sample(self, calls: int) -> float:
+        """CPU seconds per call."""
+        if self.case.kind == "timeraw":
+            return suite.seconds_in_new_process(self.call(), NO_SITE)
+        return timeit.timeit(self.call, timer=time.process_time, number=calls) / calls
+
+
+def serve(descriptor: int, folder: str, lenient: bool) -> None:
+    connection, server = Connection(descriptor), _Server(Path(folder), lenient)
+    while True:
+        method, *arguments = connection.recv()
+        try:
+            reply = getattr(server, method)(*arguments)
+        except NotImplementedError as reason:
+            reply = Skipped(str(reason.__cause__ or reason))
+        except Exception:
+            reply = Failed(traceback.format_exc(limit=-3).strip())
+        connection.send(reply)
