@@ -1,0 +1,40 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  # Safe on any branch: the gate's next run covers the commits of a cancelled one.
+  cancel-in-progress: true
+
+jobs:
+  ci:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the gate's base can lie any number of commits back
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: pyproject.toml
+      - uses: actions/setup-go@v5 # to build actionlint
+        with:
+          go-version: stable
+          cache: false
+      - run: bash .ci/run install
+      - run: bash .ci/run lint
+      - run: bash .ci/run tests
+      - run: bash .ci/run benchmarks
+      - run: bash .ci/run wheel
+      - run: bash .ci/run gate
