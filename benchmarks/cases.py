@@ -1,6 +1,6 @@
 """The problems that the benchmarks solve. Their data are built so that the maximum is known exactly."""
 
-from functools import reduce
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,11 +24,9 @@ class Posed(NamedTuple):
 
 def public(path):
     """`emverify.<path>`. At a commit that lacks it, asv reports the benchmark as not applicable."""
-    import emverify
-
     try:
-        return reduce(getattr, path.split("."), emverify)
-    except (AttributeError, ImportError) as error:
+        return resolve_name(f"emverify.{path}")
+    except AttributeError as error:
         raise NotImplementedError(f"this commit has no emverify.{path}") from error
 
 

@@ -1,0 +1,33 @@
+"""The theorem checker's two costs: drawing problems, and judging a claim on one."""
+
+import time
+
+import numpy as np
+
+from . import cases
+
+timer = time.process_time
+
+
+class Generation:
+    def setup(self):
+        from hypothesis import given, settings
+
+        self.drawn = []
+
+        @settings(database=None)
+        @given(cases.public("strategies.problems")())
+        def keep(case):
+            self.drawn.append(case)
+
+        # A seeded run would also draw on the constants in our source, so any edit could change its problems.
+        self.draw = keep.hypothesis.fuzz_one_input
+        rng = np.random.default_rng(0)
+        self.inputs = [rng.bytes(8192) for _ in range(30)]
+        self.draw(self.inputs[0])
+
+    def time_30_problems(self):
+        self.drawn.clear()
+        for choices in self.inputs:
+            self.draw(choices)
+        assert len(self.drawn) > len(self.inputs) / 2, "drawing gave up, and the time means nothing"
