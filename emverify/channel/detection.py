@@ -9,6 +9,7 @@ import numpy as np
 from emverify.channel.fading import Channel, Taps
 from emverify.channel.maximise import least_squares, search_trellis
 from emverify.channel.signals import Signal, power, signal, windows
+from emverify.constraints import Constraint, Unconstrained
 from emverify.loop import Method, Run
 from emverify.numerics import ALGEBRAIC, Array
 from emverify.validation import require, settle
@@ -56,6 +57,17 @@ class Detection:
     def weight(self) -> float:
         """What one unit of cost is in log-likelihood: a complex sample counts as two real ones."""
         return 1.0 if self.received.dtype.kind == "c" else 0.5
+
+    @property
+    def count(self) -> int:
+        return len(self.received)
+
+    @property
+    def constraint(self) -> Constraint:
+        """The real space within which `accelerate` may leap."""
+        if self.alphabet is not None or self.received.dtype.kind == "c":
+            raise ValueError("accelerate needs symbols that are real and continuous")
+        return Unconstrained(self.count)
 
     def loglik(self, symbols: Any) -> float:
         """The log-density of the received samples if `symbols` were sent, with the taps integrated out."""

@@ -115,6 +115,14 @@ def test_memory_is_linear_in_the_length(alphabet):
     assert peaks[2] < 10.5 * peaks[1]
 
 
+def test_acceleration_reaches_the_same_continuous_symbols_sooner():
+    _, discrete = sent_and_problem(50, BPSK, 0)
+    problem = Detection(discrete.received, discrete.channel, None)
+    plain, fast = (solve(problem, problem.first_guess(), accelerate=leap) for leap in (False, True))
+    np.testing.assert_allclose(fast.params, plain.params, atol=1e-7)
+    assert fast.passes < plain.passes / 2
+
+
 def test_single_precision_symbols_are_recognised():
     sent, problem = sent_and_problem(10, QPSK, 0)
     assert problem.loglik(sent.astype(np.complex64)) == problem.loglik(sent)
@@ -145,6 +153,7 @@ LINK = Channel(MEAN, 0.05, 0.3)
         (lambda: solve(Detection([1, 2], LINK), [1]), r"start must have shape \(2,\)"),
         (lambda: solve(Detection([1], LINK, None), [1j]), "start is complex"),
         (lambda: Detection([1, 2], LINK).surrogate([1], [1, 1]), "symbols must have rows of length 2"),
+        (lambda: solve(Detection([1], LINK), [1], accelerate=True), "accelerate needs symbols that are real"),
         (lambda: better_neighbours(Detection([1], LINK, None), [1]), "must have an alphabet"),
     ],
 )

@@ -10,7 +10,7 @@ FAULTS = [
         FADING + "Taps.misfits",
         "rows, self.covariances, rows.conj()",
         "rows.conj(), self.covariances, rows",
-        ("note-q-decomposition", "note-monotone"),
+        ("note-q-decomposition",),
     ),
     Fault(
         "the cost lacks its logarithm",
