@@ -1,0 +1,140 @@
+"""Finite families whose logits are any smooth functions of θ, and so need not be exponential families."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from emverify.constraints import Constraint
+from emverify.loop import Method
+from emverify.methods.proximal import Proximal
+from emverify.methods.scheme import checked_constraint
+from emverify.missing import Grouped
+from emverify.numerics import Array
+from emverify.smooth import Function, Smooth, Sum, Taylor, outside
+from emverify.validation import require, settle, whole
+
+Expansion = tuple[Array, Array, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class LogitProblem:
+    """Outcome i has probability proportional to `exp(η_i(θ))`, and is seen through `missing`.
+
+    `logits(θ)` returns η, its gradients and its Hessians, with a row for each outcome. An M step need not
+    be convex: unless the constraint set can be searched in full, it is local, and the run says so.
+    """
+
+    logits: Callable[[Array], Any]
+    dimension: int
+    missing: Grouped
+    constraint: Constraint = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        if not callable(self.logits):
+            raise TypeError(f"logits must be a function of θ, not {type(self.logits).__name__}")
+        if not isinstance(self.missing, Grouped):
+            raise TypeError(f"missing must be a Grouped map, not {type(self.missing).__name__}")
+        n, counts = whole("dimension", self.dimension, 1), self.missing.counts
+        sizes = np.bincount(self.missing.groups, minlength=len(counts))
+        require("counts", counts, (counts == 0) | (sizes > 0), "must be zero for a group with no outcome")
+        settle(self, dimension=n, constraint=checked_constraint(self.constraint, n, "θ"))
+
+    @cached_property
+    def count(self) -> float:
+        """N, the number of observations."""
+        return float(self.missing.counts.sum())
+
+    @cached_property
+    def objective(self) -> Smooth:
+        """Minus the log-likelihood. Its Hessian is the observed information of all N observations."""
+        return Function(self._observed, self.dimension)
+
+    def loglik(self, theta: Any) -> float:
+        return -self.objective.taylor(self.objective.point("theta", theta))[0]
+
+    def score(self, theta: Any) -> Array:
+        """The gradient of `loglik`."""
+        return -self.objective.taylor(self._inside(theta))[1]
+
+    def residual(self, theta: Any) -> float:
+        """How far θ is from critical on the constraint set: zero if it is critical."""
+        return self.constraint.residual(self._inside(theta), -self.score(theta) / self.count)
+
+    def complete_information(self, theta: Any) -> Array:
+        """I_c per observation: minus the Hessian of Q(·, θ) at θ. It need not be positive definite."""
+        theta = self._inside(theta)
+        return self._surrogate(self._expect(self._expand(theta)[0])[1], theta)[2] / self.count
+
+    def missing_information(self, theta: Any) -> Array:
+        """I_m per observation: the covariance of the complete-data score within the observed groups."""
+        values, gradients, _ = self._expand(self._inside(theta))
+        return self._scatter(gradients, *self._expect(values)[1:]) / self.count
+
+    def around(self, centre: Array) -> tuple[Smooth, Array]:
+        """K_y(centre‖·), as a regularizer: −Q less the objective, which then cancels from an EM step."""
+        filled = self._expect(self._expand(centre)[0])[1]
+        surrogate = Function(partial(self._surrogate, filled), self.dimension)
+        return Sum([(1.0, surrogate), (-1.0, self.objective)]), np.zeros(self.dimension)
+
+    def begin(self, start: Any, /, **options: Any) -> tuple[Method, Array]:
+        """EM is the proximal scheme with K_y, and takes its options: `ties`, `step_sizes` and `inexact`."""
+        return Proximal(self.objective, self, self.constraint).begin(start, **options)
+
+    def _inside(self, theta: Any) -> Array:
+        theta = self.objective.point("theta", theta)
+        if not np.isfinite(self._expand(theta)[0]).all():
+            raise ValueError(f"theta is outside the domain: the logits at {theta} are not all finite")
+        return theta
+
+    def _expand(self, theta: Array) -> Expansion:
+        """The logits. A step asks for the same point several times, so the last answer is kept."""
+        key, expansion = vars(self).get("_last", (None, None))
+        if key != theta.tobytes():
+            size, n = len(self.missing.groups), self.dimension
+            expansion = tuple(np.array(part, float) for part in self.logits(theta.copy()))
+            shapes, wanted = [part.shape for part in expansion], [(size,), (size, n), (size, n, n)]
+            if shapes != wanted:
+                raise ValueError(f"logits must return arrays of shapes {wanted}, but they have {shapes}")
+            settle(self, _last=(theta.tobytes(), expansion))
+        return expansion
+
+    def _expect(self, values: Array) -> tuple[float, Array, Array]:
+        """The E step: Σ count·(the group's log-normaliser), the expected counts, and the conditional law."""
+        groups, counts = self.missing.groups, self.missing.counts
+        tops = np.full(len(counts), values.min())
+        np.maximum.at(tops, groups, values)
+        weights = np.exp(values - tops[groups])
+        masses = np.maximum(np.bincount(groups, weights, len(counts)), 1)  # an empty group has count 0
+        law = weights / masses[groups]
+        return float(counts.dot(tops + np.log(masses))), counts[groups] * law, law
+
+    def _scatter(self, gradients: Array, filled: Array, law: Array) -> Array:
+        means = np.zeros((len(self.missing.counts), self.dimension))
+        np.add.at(means, self.missing.groups, law[:, None] * gradients)
+        scores = gradients - means[self.missing.groups]
+        return (scores.T * filled).dot(scores)
+
+    def _surrogate(self, filled: Array, theta: Array) -> Taylor:
+        """−Q: minus the log-likelihood of complete data with these counts."""
+        values, gradients, hessians = self._expand(theta)
+        if not np.isfinite(values).all():
+            return outside(self.dimension)
+        shifted = values - values.max()
+        logs = shifted - np.log(np.exp(shifted).sum())
+        law = np.exp(logs)
+        scores, excess = gradients - law.dot(gradients), self.count * law - filled
+        hessian = self.count * (scores.T * law).dot(scores) + hessians.T.dot(excess)
+        return -filled.dot(logs), excess.dot(scores), hessian
+
+    def _observed(self, theta: Array) -> Taylor:
+        values, gradients, _ = self._expand(theta)
+        if not np.isfinite(values).all():
+            return outside(self.dimension)
+        shifted = values - values.max()
+        within, filled, law = self._expect(shifted)
+        _, gradient, complete = self._surrogate(filled, theta)
+        value = self.count * np.log(np.exp(shifted).sum()) - within
+        return value, gradient, complete - self._scatter(gradients, filled, law)

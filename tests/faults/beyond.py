@@ -1,0 +1,71 @@
+"""Faults in families with non-linear logits, and in what Examples 5 to 7 run on."""
+
+from tests.faults import Fault
+
+LOGITS = "emverify.methods.logits:LogitProblem."
+
+FAULTS = [
+    Fault(
+        "the conditional scores are not centred",
+        LOGITS + "_scatter",
+        "gradients - means[self.missing.groups]",
+        "gradients",
+        ("prop-7", "prop-8"),
+    ),
+    Fault(
+        "the information treats the logits as affine",
+        LOGITS + "_surrogate",
+        " + hessians.T.dot(excess)",
+        "",
+        ("prop-8",),
+    ),
+    Fault(
+        "the E step spreads each count evenly over its group",
+        LOGITS + "around",
+        "self._expand(centre)[0]",
+        "0 * self._expand(centre)[0]",
+        ("thm-6",),
+    ),
+    Fault(
+        "the divergence lacks its linear terms",
+        "emverify.instances.arc:_negentropy",
+        "b.dot(logs - 1), logs,",
+        "b.dot(logs), logs + 1,",
+        ("ex-5",),
+    ),
+    Fault(
+        "the Poisson rates are squared",
+        "emverify.families.independent:Poisson.taylor",
+        "np.exp(x)",
+        "np.exp(2 * x)",
+        ("ex-5",),
+    ),
+    Fault(
+        "the hat's gradient forgets that its ripple deepens",
+        "emverify.instances.hat:height",
+        " - c_slope * sine",
+        "",
+        ("ex-6",),
+    ),
+    Fault(
+        "a step on a curve stops short of its minimum",
+        "emverify.constraints.curve:_Search._root",
+        "xtol=EPS**2",
+        "xtol=1e-3",
+        ("eq-36",),
+    ),
+    Fault(
+        "the graph's height lacks its factor 2",
+        "emverify.instances.graphs:QuarticObjective.height",
+        "return h, self.step_size * slope / h",
+        "return h / 2**0.5, self.step_size * slope / h / 2**0.5",
+        ("ex-7",),
+    ),
+    Fault(
+        "the proximal step multiplies by λ instead of dividing",
+        "emverify.methods.scheme:Scheme.advance",
+        "1 / schedule.at(self.k)",
+        "schedule.at(self.k)",
+        ("ex-7",),
+    ),
+]
