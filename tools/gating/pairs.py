@@ -4,24 +4,17 @@ import math
 import os
 import random
 import statistics
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gating.worker import Worker
 
-SAMPLE_SECONDS = 0.002
+SAMPLE_SECONDS = 0.0015
+MOST_PAIRS, PAIRS_SECONDS = 3, 0.03
+MOST_SETUPS, SETUPS_SECONDS = 5, 0.4
 CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
-
-
-class Effort(NamedTuple):
-    """Stop at this many pairs of samples, or once they have used this much CPU time."""
-
-    pairs: int
-    seconds: float
-
-
-GLANCE, LOOK = Effort(3, 0.03), Effort(15, 0.25)
 
 
 class Reading(NamedTuple):
@@ -46,43 +39,50 @@ class Pair:
         self.head.close()
 
     def read(self, name: str, level: Callable[[Reading], bool] | None = None) -> Reading:
-        """Measure a case. A timing ends early if `level` says that a glance shows no change."""
+        """Measure a case. A timing ends as soon as `level` says that nothing has changed.
+
+        Where its arrays happen to lie can change a time by a fifth, so a timing averages over several setups.
+        """
+        timings: list[Reading] = []
+        deadline = math.inf
+        while len(timings) < MOST_SETUPS and time.monotonic() < deadline:
+            opened = self._open(name)
+            if opened != (None, None):
+                return opened
+            deadline = min(deadline, time.monotonic() + SETUPS_SECONDS)
+            timings.append(self._time())
+            if not timings[-1].complete:
+                return timings[-1]
+            if level and level(_typical(timings, statistics.fmean)):
+                break
+        return _typical(timings, statistics.fmean)
+
+    def _open(self, name: str) -> Reading:
         for worker in (self.base, self.head):
             worker.run_on(CORES)
             worker.send("open", name)
-        opened = Reading(self.base.receive(), self.head.receive())
-        if opened != (None, None):
-            return opened
-        # Cores differ in speed from moment to moment, so the two sides share one.
-        for worker in (self.base, self.head):
-            worker.run_on({max(CORES)} if CORES else CORES)
-        return self._time(level)
+        return Reading(self.base.receive(), self.head.receive())
 
-    def _time(self, level: Callable[[Reading], bool] | None) -> Reading:
-        samples: list[Reading] = []
-        calls, spent, glanced = 0, 0.0, level is None
-        # In strict turns, each side finds the caches as the other left them.
+    def _time(self) -> Reading:
+        # On one core and in strict turns, both sides meet the same clock speed and the same cold caches.
         order = random.sample([self.base, self.head], 2)
-        while len(samples) < LOOK.pairs and (spent < LOOK.seconds or len(samples) < 2):
+        for worker in order:
+            worker.run_on({max(CORES)} if CORES else CORES)
+        samples: list[Reading] = []
+        calls = 0
+        while len(samples) < MOST_PAIRS and calls * sum(map(sum, samples)) < PAIRS_SECONDS:
             seconds = {worker: worker.ask("sample", calls or 1) for worker in order}
             sample = Reading(seconds[self.base], seconds[self.head])
             if not sample.complete:
                 return sample
-            if not calls:
-                calls = math.ceil(SAMPLE_SECONDS / max(*sample, 1e-7))
-                if max(sample) < 5 * SAMPLE_SECONDS:  # short enough to feel the move to this core
-                    continue
-            samples.append(sample)
-            spent += calls * sum(sample)
-            if level and not glanced and (len(samples) >= GLANCE.pairs or spent >= GLANCE.seconds):
-                glanced = True
-                if level(_typical(samples)):
-                    break
-        return _typical(samples)
+            # The first pair sets the number of calls. It counts only if the move to this core is lost in it.
+            if calls or max(sample) > 5 * SAMPLE_SECONDS:
+                samples.append(sample)
+            calls = calls or math.ceil(SAMPLE_SECONDS / max(sample))
+        return _typical(samples, statistics.median)
 
 
-def _typical(samples: list[Reading]) -> Reading:
-    """The base's median time, and that times the median ratio within a pair, from which drift cancels."""
-    base = statistics.median(sample.base for sample in samples)
-    logs = [math.log(max(sample.head, 1e-12) / max(sample.base, 1e-12)) for sample in samples]
-    return Reading(base, base * math.exp(statistics.median(logs)))
+def _typical(readings: list[Reading], middle: Callable[[list[float]], float]) -> Reading:
+    """The ratio is taken within each reading, where the machine's drift cancels."""
+    base = middle([reading.base for reading in readings])
+    return Reading(base, base * math.exp(middle([math.log(head / base) for base, head in readings])))

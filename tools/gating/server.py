@@ -30,8 +30,7 @@ class _Server:
         if name not in self.cases and name not in self.listing():
             return Skipped("its file cannot be imported")
         self.case = self.cases[name]
-        # Where arrays happen to lie can change a time by a tenth. Let that be chance, which repeats expose.
-        self.ballast = [bytearray(random.SystemRandom().randrange(2**bits)) for bits in range(6, 18)]
+        self._shift_heap()
         self.call = self.current.enter_context(self.case.prepared())
         result = self.call()
         if self.case.kind == "time":
@@ -46,9 +45,16 @@ class _Server:
 
     def sample(self, calls: int) -> float:
         """CPU seconds per call."""
+        self._shift_heap()
         if self.case.kind == "timeraw":
-            return suite.seconds_in_new_process(self.call(), NO_SITE)
-        return timeit.timeit(self.call, timer=time.process_time, number=calls) / calls
+            seconds = suite.seconds_in_new_process(self.call(), NO_SITE)
+        else:
+            seconds = timeit.timeit(self.call, timer=time.process_time, number=calls)
+        return max(seconds, time.get_clock_info("process_time").resolution) / calls
+
+    def _shift_heap(self) -> None:
+        """Leave the alignment of arrays to chance, which averages out, and not to the commit."""
+        self.ballast = [bytearray(random.SystemRandom().randrange(2**bits)) for bits in range(6, 18)]
 
 
 def serve(descriptor: int, folder: str, lenient: bool) -> None:
