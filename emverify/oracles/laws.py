@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from emverify.oracles.derivatives import along
 from emverify.oracles.ranks import echelon
 from emverify.oracles.rules import Array, Nodes, Rule
 
@@ -58,6 +59,16 @@ class Law:
         """E_a[log density at a − log density at b]."""
         return self.expected_log_density(a, a) - self.expected_log_density(b, a)
 
+    def squared_score(self, theta: Array, direction: Array) -> float:
+        """E[(the derivative of the log density along `direction`)²], with that derivative differenced."""
+        slopes, _ = along(
+            lambda x: np.array([nodes.log_mass for _, nodes in self.nodes(x)]), theta, direction
+        )
+        parts = zip(self.nodes(theta), slopes, strict=True)
+        return float(
+            sum(s * n.probabilities.dot((n.statistics.dot(direction) - m) ** 2) for (s, n), m in parts)
+        )
+
     def spread(self, theta: Array, direction: Array) -> float:
         """The scale on which ψ bends along `direction`: a sixth moment, so that rare outcomes count."""
         return float(max(p.dot(rows.dot(direction) ** 6) for _, p, rows in self._centred(theta)) ** (1 / 6))
@@ -107,6 +118,18 @@ class Oracle(NamedTuple):
     def q(self, theta: Array, current: Array) -> float:
         """Q(θ, θ_k), the expectation over the fibre of the complete log density."""
         return float(self.conditional.mean(current).dot(theta)) - self.complete.log_mass(theta)
+
+    def penalty(self, theta: Array, current: Array) -> float:
+        """EM's regularizer Ψ(θ, θ_k) = K_y(θ_k‖θ)."""
+        return self.conditional.kl(current, theta)
+
+    def pull(self, theta: Array, current: Array) -> Array:
+        """The gradient of `penalty` in θ."""
+        return self.conditional.mean(theta) - self.conditional.mean(current)
+
+    @property
+    def projection(self) -> Array:
+        return self.conditional.directions @ self.conditional.directions.T
 
     def size(self, *thetas: Array) -> float:
         """The size of the terms that cancel in f, Q and the divergences, which sets their rounding."""

@@ -40,6 +40,8 @@ def _expression(value: Any, imports: set[str]) -> str:
         return _enclose("[", [_expression(item, imports) for item in value], "]")
     if isinstance(value, tuple):
         return _enclose("(", [_expression(item, imports) for item in value], ",)" if len(value) == 1 else ")")
+    if inspect.ismethod(value):
+        return f"{_expression(value.__self__, imports)}.{value.__name__}"
     if inspect.isfunction(value) or inspect.isclass(value):
         return _imported(value, imports)
     if isinstance(value, float) and not np.isfinite(value):

@@ -1,0 +1,119 @@
+"""Strategies for what random problems almost never have: a prescribed rate, exact ties, a curved fibre."""
+
+import itertools
+import math
+from dataclasses import KW_ONLY, dataclass, replace
+
+import numpy as np
+from hypothesis import strategies as st
+
+from emverify import ties
+from emverify.constraints import Union
+from emverify.constraints.constraint import Minimiser, Optimum
+from emverify.families import Finite
+from emverify.instances.case import Case
+from emverify.instances.paths import Polynomial
+from emverify.instances.toys import hyperbola, toy
+from emverify.methods.problem import Problem
+from emverify.missing import Grouped
+from emverify.numerics import Array
+from emverify.smooth import Smooth
+from emverify.strategies.dice import Dice
+from emverify.strategies.exponential import problems
+
+
+@dataclass(frozen=True, eq=False)
+class RateCase(Case):
+    _: KW_ONLY
+    limit: Array
+    exponent: float
+    """The Łojasiewicz exponent of f at `limit`."""
+
+
+@st.composite
+def prescribed_rates(draw: st.DrawFn, *, with_spare_part: bool = False) -> RateCase:
+    """Finite problems on which the rate bound of Corollary 2 is attained.
+
+    A binomial count of which only the parity is seen is tilted, joined to fully seen statistics, and sheared.
+    """
+    dice = Dice(draw)
+    trials, extras = dice.choice((4, 6)), dice.count(int(with_spare_part), 2)
+    outcomes = np.array(list(itertools.product(range(trials + 1), *[(-1, 0, 1)] * extras)), float)
+    counts, seen = outcomes[:, 0], outcomes[:, 1:]
+    doublings = float(dice.integers(-1, 1))
+    weights = np.array([math.comb(trials, int(count)) for count in counts]) * 2 ** (doublings * counts)
+    weights *= np.where(seen == 0, dice.integers(1, 5, extras), 1).prod(axis=1)
+    fibre = (counts % 2 == 1) & (seen == 0).all(axis=1)
+    matrix = dice.shear(1 + extras)
+    if with_spare_part:
+        matrix[0] += matrix[1]
+    back = np.linalg.inv(matrix).round()
+    limit = np.append(-doublings * math.log(2), np.zeros(extras))
+    start = limit + np.append(dice.nonzero(1) * dice.integers(8, 16), dice.integers(-8, 8, extras)) / 8
+    problem = Problem(Finite(outcomes @ matrix.T, weights), Grouped(1 - fibre, np.array([1.0, 0.0])))
+    return RateCase(problem, start @ back, limit=limit @ back, exponent=1 - 1 / trials)
+
+
+@st.composite
+def tied_branches(draw: st.DrawFn) -> Case:
+    """The Gaussian toy on a hyperbola, where each M step has one solution on either branch."""
+    height, slope = draw(st.integers(2, 8)) / 4, draw(st.integers(4, 8)) / 4
+    z = draw(st.integers(2, 14) | st.integers(-14, -2)) / 8
+    start = np.array([z, math.hypot(height, slope * z)])
+    return Case(toy(hyperbola(height, slope)), start, {"ties": ties.farthest}, start)
+
+
+@st.composite
+def lipschitz_graphs(draw: st.DrawFn) -> Case:
+    """The Gaussian toy on a set whose spare part is a cubic in the accurate part, for `|θ'| ≤ 1`."""
+    dice = Dice(draw)
+    observed = dice.count(1, 3)
+    coefficients = np.column_stack([[0, 1, 0, 0], dice.integers(-4, 4, 4, observed) / 4])
+    coefficients[1, 1] = dice.nonzero(4) / 4
+    graph = Polynomial(coefficients)
+    start = graph(float(dice.nonzero(4)) / 4)[0]
+    return Case(toy(graph.curve(-1, 1), dice.integers(-4, 4, observed) / 4), start, other=start)
+
+
+@st.composite
+def curved_fibres(draw: st.DrawFn) -> Case:
+    """Outcomes on the curve `(t, t², …, tⁿ)`. The first few form the observed group, the others a second."""
+    n, first = draw(st.integers(2, 5)), draw(st.integers(-3, 0))
+    t = np.arange(first, first + n + draw(st.integers(2, 4)))
+    groups = np.arange(len(t)) >= draw(st.integers(2, len(t) - 1))
+    problem = Problem(Finite(t[:, None] ** np.arange(1.0, n + 1)), Grouped(groups * 1, np.array([1.0, 0.0])))
+    return Case(problem, np.zeros(n), other=np.zeros(n))
+
+
+class LastPieceOnly(Union):
+    """A union searched in its last piece alone, as by a local solver that starts in the wrong place."""
+
+    def minimiser(self, function: Smooth) -> Minimiser:
+        piece = self.pieces[-1]
+        minimise = piece.minimiser(function)
+        return lambda start, tilt: Optimum(
+            minimise(piece.starting_point(start), tilt).points, is_global=False
+        )
+
+    def contains(self, x: Array) -> bool:
+        return any(piece.contains(x) for piece in self.pieces)
+
+
+def local_steps() -> st.SearchStrategy[Case]:
+    """Problems whose M steps are only locally optimal."""
+
+    def blinkered(case: Case) -> Case:
+        assert isinstance(case.problem.constraint, Union)
+        return replace(
+            case, problem=replace(case.problem, constraint=LastPieceOnly(case.problem.constraint.pieces))
+        )
+
+    return problems(constraints=["union"]).map(blinkered) | problems(
+        constraints=["surface"], dimensions=[3, 4]
+    )
+
+
+def near_the_edge() -> st.SearchStrategy[Case]:
+    """Censored gamma samples with some exact values, started at a rate close to zero."""
+    samples = problems(families=["gamma"], maps=["censored"], constraints=["none"])
+    return st.builds(lambda case, k: replace(case, start=case.start / 2**k), samples, st.integers(1, 16))

@@ -1,0 +1,56 @@
+"""What the claims about single parameters have in common: tolerances, probes, and what a case covered."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from emverify.instances import Case
+from emverify.numerics import ALGEBRAIC, Array, scaled
+from emverify.theorems.evidence import Evidence
+from emverify.theorems.runs import randomness
+
+
+class Rounding(NamedTuple):
+    value: float
+    mean: Array
+    information: Array
+
+
+def rounding(case: Case, *thetas: Array) -> Rounding:
+    """An error in θ·T is a relative error in each probability, and so in every moment."""
+    value = scaled(ALGEBRAIC, case.oracle.size(*thetas))
+    sizes = 1 + np.max([case.oracle.magnitude(theta) for theta in thetas], axis=0)
+    return Rounding(value, value * sizes, value * np.outer(sizes, sizes))
+
+
+def probes(case: Case, theta: Array, within: Array | None = None, count: int = 2) -> list[Array]:
+    """Random directions in the span of the columns `within`, each about one deviation long."""
+    draws = randomness(case).normal(size=(count, len(theta) if within is None else within.shape[1]))
+    if within is None:
+        return [case.oracle.unit(theta, d / case.oracle.magnitude(theta).clip(1e-3)) for d in draws]
+    return [case.oracle.unit(theta, within @ d) for d in draws] if within.size else []
+
+
+def is_definite(matrix: Array) -> bool:
+    """Positive definite by more than rounding could make it, whatever the units."""
+    if not (matrix.diagonal() > 0).all():
+        return False
+    spread = np.sqrt(matrix.diagonal())
+    return bool(np.linalg.eigvalsh(matrix / spread / spread[:, None]).min(initial=1) > ALGEBRAIC)
+
+
+def fibre_dimension(case: Case) -> int:
+    """m, from the oracle's exact rank."""
+    return int(case.oracle.conditional.directions.shape[1])
+
+
+def has_both_parts(case: Case, evidence: Evidence) -> None:
+    evidence.counts_if("an accurate and a spare part", 0 < fibre_dimension(case) < len(case.start))
+
+
+def note_kinds(case: Case, evidence: Evidence) -> None:
+    problem = case.problem
+    evidence.reached(f"family: {type(problem.family).__name__}")
+    evidence.reached(f"map: {type(problem.missing).__name__}")
+    evidence.reached(f"constraint: {type(problem.constraint).__name__}")
+    evidence.reached(f"dimension: {len(case.start)}")
