@@ -405,12 +405,12 @@ def expand(function: Any, x: Array, expansion: Array) -> float:
     return value
 
 
-@overload(expand, jit_options={"_nrt": False})  # type: ignore[untyped-decorator]
+@overload(expand, jit_options={"_nrt": False})  # type: ignore[typeddict-unknown-key]
 def _compiled_expand(function, x, expansion):  # type: ignore[no-untyped-def]  # numba compares signatures
     return lambda function, x, expansion: _expand_finite(function[0], function[1], x, expansion)
 
 
-@register_jitable(_nrt=False)  # type: ignore[untyped-decorator]
+@register_jitable(_nrt=False)
 def newton(
     function: Any,
     region: Array,
@@ -448,12 +448,12 @@ def newton(
         x[j] = np.nan
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@register_jitable
 def make_room(n: int, rows: int) -> Array:
     return np.empty((3 * n + 6, max(2 * n + 1, rows)))
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@register_jitable
 def minimise(function: Any, region: Array, equalities: int, settled: float, tilt: Array, x: Array) -> None:
     room = make_room(len(x), len(region))
     newton(function, region, equalities, settled, tilt, x, expand(function, x, room), room)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from emverify.numerics import TIED
+
 # A slow or unstable mode can hide under a fast one, so the estimate must stay small while that one decays.
 CONFIRMATIONS = 4
 JITTER_WINDOW = 16
@@ -53,7 +55,9 @@ class Odometer:
             return False
         moved = self.distance(self.anchor, params)
         self.anchor, self.since_anchor = params, 0
-        if moved > min(self.tol, sum(self.steps[-JITTER_WINDOW:]) / 4):
+        recent = self.steps[-JITTER_WINDOW:]
+        # Along a flat valley the same rounding can repeat, and so push the same way at every step.
+        if moved > min(self.tol, sum(recent) / 4) and max(recent) > TIED:
             return False
-        self.remaining = max(self.steps[-JITTER_WINDOW:])
+        self.remaining = max(recent)
         return True

@@ -1,5 +1,7 @@
 """Section 7: EM for constrained exponential families, and why it fails."""
 
+from hypothesis import strategies as st
+
 from emverify.properties.published import REAL
 from emverify.strategies.constructed import lipschitz_graphs, near_the_edge, prescribed_rates, tied_branches
 from emverify.strategies.exponential import CONVEX, problems
@@ -24,6 +26,8 @@ OTHER_STEPS = with_options(problems(), step_sizes=step_sizes(largest=1)) | with_
     LONG_STEPS, step_sizes=step_sizes()
 )
 
+MOSTLY_RANDOM = st.integers(0, 7).flatmap(lambda k: tied_branches() if k == 7 else WITH_BOTH_PARTS)
+
 test_thm_2 = claim_test(thm_2, WITH_BOTH_PARTS, explicit=REAL, quota=True)
 test_rem_13 = claim_test(rem_13, OTHER_STEPS)
 test_cor_4 = claim_test(cor_4, problems(fibre_dimension="full"), explicit=REAL)
@@ -40,9 +44,7 @@ test_thm_3 = claim_test(thm_3, problems(constraints=CONVEX, fibre_dimension="par
 test_cor_5 = claim_test(cor_5, lipschitz_graphs())
 test_rem_17 = claim_test(rem_17, problems(constraints=["points"]))
 test_rem_17_3 = claim_test(rem_17_3, lipschitz_graphs())
-test_thm_4 = claim_test(
-    thm_4, with_options(WITH_BOTH_PARTS | tied_branches(), spare_penalty=step_sizes(smallest=4, largest=64))
-)
+test_thm_4 = claim_test(thm_4, with_options(MOSTLY_RANDOM, spare_penalty=step_sizes(smallest=4, largest=64)))
 test_sec_7_3 = claim_test(sec_7_3, WITH_MISSING, explicit=REAL)
 test_rem_18 = claim_test(rem_18, prescribed_rates(with_spare_part=True))
 test_fail_1 = claim_test(fail_1)

@@ -2,11 +2,12 @@
 
 import pkgutil
 import warnings
+from dataclasses import replace
 from importlib import import_module
 
 import pytest
 
-from emverify import testing
+from emverify import testing, theorems
 from emverify.theorems.trial import Plan
 from tests import faults
 from tests.faults.planting import planted
@@ -23,9 +24,22 @@ FAULTS = [
     [pytest.param(fault, name, id=f"{name}: {fault.name}") for fault in FAULTS for name in fault.caught_by],
 )
 def test_claim_turns_red(fault, claim_id):
-    tried = [subject for subject in testing.properties() if subject.claim.id == claim_id]
+    # Explicit cases are shared with other tests, and would keep what they cached under the fault.
+    tried = [
+        replace(subject, explicit=()) for subject in testing.properties() if subject.claim.id == claim_id
+    ]
     with planted(fault), warnings.catch_warnings(action="ignore"):
         failures = (subject.run(Plan(shrink=False)).failure for subject in tried)
         failure = next(filter(None, failures), "")
     assert failure, "the fault was not caught"
     assert "Traceback" not in failure, "a crash shows nothing about the claim's comparisons"
+
+
+def test_every_checkable_claim_has_a_fault():
+    checkable = {name for name, claim in theorems.claims().items() if claim.status != "not-checkable"}
+    assert checkable - {name for fault in FAULTS for name in fault.caught_by} == set()
+
+
+def test_no_fault_is_planted_in_a_check_or_an_oracle():
+    judges = ("emverify.theorems", "emverify.oracles", "emverify.strategies")
+    assert [fault.name for fault in FAULTS if fault.target.startswith(judges)] == []

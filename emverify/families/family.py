@@ -60,7 +60,7 @@ class Family(Smooth):
         mean = self.point("mean", mean)
         require_minimal(self)
         theta = descent(self, Region.everywhere(self.dimension))(self.interior, mean)
-        if not (np.isfinite(theta).all() and self.resolves(theta)):
+        if not (np.isfinite(theta).all() and self.resolves(theta) and self._attains(theta, mean)):
             raise ValueError(f"mean must lie strictly inside the range of the family's means, but is {mean}")
         return theta
 
@@ -76,6 +76,12 @@ class Family(Smooth):
         # The change of θ when each entry of the mean is off by 1e-10 of its size.
         blur = np.abs(vectors / values @ vectors.T) @ (1 + np.abs(mean) / spread) * CRITICALITY / spread
         return bool(np.linalg.norm(blur) < 10 * (1 + np.linalg.norm(theta)) or (blur * spread).max() < 1e-6)
+
+    def _attains(self, theta: Array, mean: Array) -> bool:
+        """Towards a face of the hull the means come ever closer, yet Newton's step stays about 1 long."""
+        _, reached, information = self.taylor(theta)
+        step = np.linalg.solve(information, reached - mean)
+        return bool(np.linalg.norm(step) <= 1e-3 * (1 + np.linalg.norm(theta)))
 
     def _inside(self, theta: Any) -> Taylor:
         expansion = self.taylor(self.point("theta", theta))

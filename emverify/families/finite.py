@@ -48,6 +48,7 @@ class Finite(Family):
     def _kernel(self) -> Callable[[Array], Taylor]:
         from emverify import kernels
 
+        assert self.atoms is not None
         return unpacked(partial(kernels.finite_taylor, self.atoms), self.dimension)
 
     def taylor(self, x: Array) -> Taylor:

@@ -13,7 +13,12 @@ from emverify.oracles.laws import Law, Oracle, Term
 
 
 def oracle_for(family: families.Family, data: missing.Missing) -> Oracle:
-    return Oracle(Law(_complete(family)), Law(_conditional(family, data)))
+    return Oracle(complete_law(family), Law(_conditional(family, data)))
+
+
+def complete_law(family: families.Family) -> Law:
+    """A built-in family's half of an oracle, for use with a new missing-data map."""
+    return Law(_complete(family))
 
 
 def _complete(family: Any) -> list[Term]:

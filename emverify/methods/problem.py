@@ -90,7 +90,8 @@ class Problem:
         `spare_penalty` gives the λ_k of Theorem 4, which adds `|θ'' − θ''_k|²/λ_k` to the M step.
         """
         theta = checked_start(start, self.constraint)
-        if step_sizes is spare_penalty is inexact is None and self.constraint.convex and callable(ties):
+        plain = step_sizes is None and spare_penalty is None and inexact is None
+        if plain and self.constraint.convex and callable(ties):
             # Each step has one solution, which is global: there is nothing to choose or record.
             return _EM(self, theta, *self._plain_steps, None), theta
         sizes = Schedule("step_sizes", 1.0 if step_sizes is None else step_sizes)

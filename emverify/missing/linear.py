@@ -101,7 +101,7 @@ def _sliced(family: Gaussian | FullGaussian, matrix: Array, values: Array) -> Fa
     if isinstance(family, FullGaussian):
         expand = partial(_shifted_taylor, family, slices, log_jacobian)
         return Derived(expand, family.interior, _quadratic_span(family, slices.free, anchors))
-    integral = gaussian_integral(family.interior, np.linalg.inv(family.covariance), slices)
+    integral = gaussian_integral(family.interior, np.linalg.inv(family.covariance).astype(float), slices)
     assert integral is not None
     value, mean, _, covariance = integral
     log_base = -float(np.linalg.slogdet(2 * math.pi * family.covariance)[1]) / 2

@@ -10,7 +10,11 @@ Array = NDArray[np.float64]
 
 
 def rational(matrix: Array) -> Any:
-    return fmpq_mat(*matrix.shape, [fmpq(*entry.as_integer_ratio()) for entry in matrix.ravel().tolist()])
+    return fmpq_mat(
+        matrix.shape[0],
+        matrix.shape[1],
+        [fmpq(*entry.as_integer_ratio()) for entry in matrix.ravel().tolist()],
+    )
 
 
 def echelon(matrix: Array) -> Array:

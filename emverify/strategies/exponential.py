@@ -1,7 +1,7 @@
 """Strategies for exponential families, missing-data maps, constraint sets and whole problems."""
 
-from collections.abc import Collection, Sequence
-from typing import Literal
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, Literal
 
 import numpy as np
 from hypothesis import strategies as st
@@ -12,9 +12,11 @@ from emverify.families import Family
 from emverify.instances.case import Case
 from emverify.methods.problem import Problem
 from emverify.missing import Missing
+from emverify.oracles.laws import Oracle
 from emverify.strategies.dice import Dice
 from emverify.strategies.recipes import MOST_DIMENSIONS, RECIPES, Built, Recipe, Spec
 from emverify.strategies.sets import SET_KINDS, build_set
+from emverify.validation import positive
 
 FAMILIES = tuple(dict.fromkeys(recipe.family for recipe in RECIPES))
 MAPS = tuple(dict.fromkeys(recipe.missing for recipe in RECIPES))
@@ -43,6 +45,28 @@ def problems(
     About one problem in six is badly conditioned.
     """
     return _problems(_menu(families, maps, constraints, dimensions, fibre_dimension))
+
+
+def problems_around(
+    family: Family,
+    missing: Missing,
+    oracle: Callable[[], Oracle] | None = None,
+    *,
+    centre: Any,
+    reach: Any,
+    constraints: Sequence[str] = SOLVED_GLOBALLY,
+) -> st.SearchStrategy[Case]:
+    """Problems on a given family and map, with drawn constraint sets and starts within `centre ± reach`.
+
+    That box must lie inside the domain. `oracle` builds the independent description that a new family
+    or map needs.
+    """
+    _known("constraints", constraints, CONSTRAINTS)
+    kinds = [name for name in constraints if family.dimension >= SET_KINDS[name].least_dimension]
+    built = Built(
+        family, missing, family.point("centre", centre), positive("reach", reach, (family.dimension,))
+    )
+    return _around(built, kinds, oracle)
 
 
 def missing_maps(
@@ -81,6 +105,11 @@ def _sets(draw: st.DrawFn, choices: list[tuple[str, int]]) -> Constraint:
 
 
 @st.composite
+def _around(draw: st.DrawFn, built: Built, kinds: list[str], oracle: Callable[[], Oracle] | None) -> Case:
+    return _case(Dice(draw), built, kinds, oracle)
+
+
+@st.composite
 def _pairs(draw: st.DrawFn, menu: Menu) -> tuple[Family, Missing]:
     built, _ = _build(Dice(draw), menu)
     return built.family, built.missing
@@ -89,11 +118,15 @@ def _pairs(draw: st.DrawFn, menu: Menu) -> tuple[Family, Missing]:
 @st.composite
 def _problems(draw: st.DrawFn, menu: Menu) -> Case:
     dice = Dice(draw)
-    (family, seen, centre, reach), kinds = _build(dice, menu)
+    return _case(dice, *_build(dice, menu))
+
+
+def _case(dice: Dice, built: Built, kinds: list[str], oracle: Callable[[], Oracle] | None = None) -> Case:
+    family, seen, centre, reach = built
     constraint, start = build_set(dice.choice(kinds), dice, centre, reach)
     options = {} if constraint.convex else dice.choice([{}, {"ties": ties.farthest}])
     other = centre + reach * dice.nonzero(4, len(centre)) / 4
-    return Case(Problem(family, seen, constraint), start, options, other)
+    return Case(Problem(family, seen, constraint), start, options, other, oracle)
 
 
 def _build(dice: Dice, menu: Menu) -> tuple[Built, list[str]]:

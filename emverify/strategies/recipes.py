@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emverify import families, missing
-from emverify.numerics import Array
+from emverify.numerics import Array, Indices
 from emverify.strategies.dice import Dice
 
 MOST_DIMENSIONS = 8
@@ -68,7 +68,7 @@ def _finite(kind: str, dice: Dice, spec: Spec) -> Built:
         counts = np.bincount(dice.integers(0, others, spec.rows - 1).astype(int), minlength=others + 1)
         counts[0] += 1
         seen = missing.Grouped(
-            np.concatenate([np.zeros(len(inner), int), 1 + np.arange(others)]), counts * 1.0
+            np.concatenate([np.zeros(len(inner), int), 1 + np.arange(others)]), counts.astype(float)
         )
     elif kind == "hidden":
         seen = missing.Hidden(np.tile(np.where(shear[:, :m].any(axis=1), np.nan, shift), (spec.rows, 1)))
@@ -86,7 +86,7 @@ def _hide(dice: Dice, values: Array, m: int) -> missing.Hidden:
     return missing.Hidden(np.where(hidden, np.nan, values))
 
 
-def _blocks(dice: Dice, n: int, m: int, largest: int) -> Array:
+def _blocks(dice: Dice, n: int, m: int, largest: int) -> Indices:
     """`n − m` blocks of at most `largest` coordinates."""
     joins = np.tile(np.arange(n - m), largest - 1)
     return np.concatenate([np.arange(n - m), joins[dice.order(len(joins))[:m]]])[dice.order(n)]
@@ -116,7 +116,7 @@ def _gaussian(kind: str, dice: Dice, spec: Spec) -> Built:
         seen = _censor(dice, spec.rows, -6, 6, factor[0, 0] / 4)
     elif kind == "sums":
         blocks = _blocks(dice, n, m, n)
-        seen = missing.Sums(blocks.astype(int), draws @ np.eye(n - m)[blocks])
+        seen = missing.Sums(blocks, draws @ np.eye(n - m)[blocks])
     else:
         matrix = np.hstack([dice.integers(-1, 1, n - m, m), np.eye(n - m)])
         seen = missing.Linear(matrix, draws @ matrix.T)
@@ -162,7 +162,7 @@ def _poisson(kind: str, dice: Dice, spec: Spec) -> Built:
         return Built(
             families.Poisson(n), _hide(dice, dice.integers(1, 4, max(spec.rows, 2), n), m), centre, np.ones(n)
         )
-    seen = missing.Sums(_blocks(dice, n, m, 3).astype(int), dice.integers(1, 4, spec.rows, n - m))
+    seen = missing.Sums(_blocks(dice, n, m, 3), dice.integers(1, 4, spec.rows, n - m))
     return Built(families.Poisson(n), seen, centre, np.ones(n))
 
 
@@ -175,7 +175,7 @@ def _gamma(kind: str, dice: Dice, spec: Spec) -> Built:
     elif kind == "censored":
         seen = _censor(dice, spec.rows, 1, 12, units[0] / 4)
     else:
-        seen = missing.Sums(_blocks(dice, n, m, 2).astype(int), dice.integers(2, 16, spec.rows, n - m) / 4)
+        seen = missing.Sums(_blocks(dice, n, m, 2), dice.integers(2, 16, spec.rows, n - m) / 4)
     return Built(families.Gamma(dice.integers(2, 8, n) / 2), seen, -2 / units, 1 / units)
 
 

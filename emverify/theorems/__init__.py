@@ -22,6 +22,7 @@ PARTS = (
     "note",
     "classical",
     "fitted",
+    "certified",
 )
 
 

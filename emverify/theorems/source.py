@@ -52,11 +52,14 @@ def _expression(value: Any, imports: set[str]) -> str:
 
 
 def _imported(thing: Any, imports: set[str]) -> str:
-    """Import it from the package that exports it, which is the documented place, or else from its module."""
+    """Name it through the package that exports it, which is the documented way, or else import it."""
     name: str = thing.__name__
     package = thing.__module__.rpartition(".")[0]
-    exported = getattr(sys.modules.get(package), name, None) is thing
-    imports.add(f"from {package if exported else thing.__module__} import {name}")
+    if "." in package and getattr(sys.modules.get(package), name, None) is thing:
+        parent, _, child = package.rpartition(".")
+        imports.add(f"from {parent} import {child}")
+        return f"{child}.{name}"
+    imports.add(f"from {thing.__module__} import {name}")
     return name
 
 

@@ -1,45 +1,60 @@
-"""What the cases of one claim added up to. Tallies from several workers merge."""
+"""What the cases of one claim added up to. Tallies from several tests and workers merge."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
-from emverify.theorems.claim import Claim
+from emverify.theorems.claim import Status
 from emverify.theorems.evidence import Verdict
+
+LOWEST_MARGIN = -1e300  # JSON has no infinity
 
 
 @dataclass
 class Tally:
     id: str
+    status: Status
     cases: int = 0
     nonvacuous: int = 0
     undecided: int = 0
     worst_margin: float | None = None
     tightest: str = ""
+    """The comparison that had the worst margin."""
     features: dict[str, int] = field(default_factory=dict)
+    """How many non-vacuous cases had each feature."""
+    must_reach: list[str] = field(default_factory=list)
     failure: str = ""
 
     def add(self, verdict: Verdict) -> None:
-        counted, undecided = verdict.outcome == "confirmed", verdict.outcome == "undecided"
-        features = dict.fromkeys(verdict.features, 1)
-        self.merge(Tally(self.id, 1, int(counted), int(undecided), verdict.margin, verdict.detail, features))
+        self.cases += 1
+        self.nonvacuous += verdict.outcome == "confirmed"
+        self.undecided += verdict.outcome == "undecided"
+        for feature in sorted(verdict.features):
+            self.features[feature] = self.features.get(feature, 0) + 1
+        if verdict.outcome in ("confirmed", "failed"):
+            self._keep(max(verdict.margin, LOWEST_MARGIN), verdict.detail)
 
     def merge(self, other: "Tally") -> None:
         self.cases += other.cases
         self.nonvacuous += other.nonvacuous
         self.undecided += other.undecided
-        self.features = dict(Counter(self.features) + Counter(other.features))
+        self.features = dict(sorted((Counter(self.features) + Counter(other.features)).items()))
+        self.must_reach = sorted({*self.must_reach, *other.must_reach})
         self.failure = self.failure or other.failure
-        if other.worst_margin is not None and (
-            self.worst_margin is None or other.worst_margin < self.worst_margin
-        ):
-            self.worst_margin, self.tightest = other.worst_margin, other.tightest
+        if other.worst_margin is not None:
+            self._keep(other.worst_margin, other.tightest)
 
-    def unreached(self, claim: Claim) -> list[str]:
-        return [feature for feature in claim.must_reach if feature not in self.features]
+    @property
+    def unreached(self) -> list[str]:
+        return [feature for feature in self.must_reach if feature not in self.features]
 
-    def outcome(self, claim: Claim) -> Literal["confirmed", "failed", "undecided"]:
-        """A checkable claim that never applied has failed, and one that missed a kind of case is undecided."""
-        if self.failure or (claim.status != "not-checkable" and not self.nonvacuous):
+    @property
+    def outcome(self) -> Literal["confirmed", "failed", "undecided"]:
+        """A checkable claim that never applied has failed. One that missed a kind of case is undecided."""
+        if self.failure or (self.status != "not-checkable" and not self.nonvacuous):
             return "failed"
-        return "undecided" if self.unreached(claim) else "confirmed"
+        return "undecided" if self.unreached else "confirmed"
+
+    def _keep(self, margin: float, detail: str) -> None:
+        if self.worst_margin is None or (margin, detail) < (self.worst_margin, self.tightest):
+            self.worst_margin, self.tightest = margin, detail

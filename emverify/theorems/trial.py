@@ -40,7 +40,7 @@ def try_claim(
     quota: bool = False,
 ) -> Tally:
     """Stop at the first failure. With `quota`, only non-vacuous cases count towards `plan.examples`."""
-    tally = Tally(claim.id)
+    tally = Tally(claim.id, claim.status)
     try:
         if plan.witnesses:
             _show_witnesses(claim, tally)

@@ -1,6 +1,7 @@
 """Section 2: the proximal point method, and the Kurdyka-Łojasiewicz inequality."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -31,8 +32,8 @@ ppm_convex = Claim(
 @ppm_convex.for_all
 def _iterates_follow_the_closed_form(case: QuadraticCase, evidence: Evidence) -> None:
     oracle, path = case.oracle, case.path(8)
-    offset, total = case.start - case.centre, 0.0
-    distance = float(offset @ offset)
+    offset: Any = case.start - case.centre
+    distance, total = float(offset @ offset), 0.0
     for k, x in enumerate(path[1:]):
         size = Step(case, k, path[k], x).size("step_sizes")
         offset, total = np.linalg.solve(np.eye(len(x)) + size * oracle.hessian, offset), total + size

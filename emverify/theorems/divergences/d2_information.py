@@ -40,8 +40,8 @@ def _a_fair_coin(evidence: Evidence) -> None:
 
     theta = sympy.Symbol("theta")
     laws = [1 / (1 + sympy.exp(theta)), 1 / (1 + sympy.exp(-theta))]
-    printed = sum(k * k.diff(theta) ** 2 for k in laws).subs(theta, 0)
-    true = sum(-k * sympy.log(k).diff(theta, 2) for k in laws).subs(theta, 0)
+    printed = sympy.Add(*(k * k.diff(theta) ** 2 for k in laws)).subs(theta, 0)
+    true = sympy.Add(*(-k * sympy.log(k).diff(theta, 2) for k in laws)).subs(theta, 0)
     evidence.that("they are 1/16 and 1/4", (printed, true) == (sympy.Rational(1, 16), sympy.Rational(1, 4)))
     evidence.equal(
         "the library's I_m", binomial(1, [0, 1]).conditional.information([0]), float(true), ALGEBRAIC

@@ -1,0 +1,150 @@
+"""Faults in the M step, the constraint sets and the proximal scheme."""
+
+from tests.faults import Fault
+
+SCHEME = "emverify.methods.scheme:Scheme"
+PLAIN = "emverify.methods.problem:Problem._plain_steps"
+LOWEST = "emverify.constraints.constraint:lowest"
+
+FAULTS = [
+    Fault(
+        "a sloppy M step: Newton's method stops early",
+        "emverify.kernels:newton",
+        "length <= settled",
+        "length <= 1e-2",
+        ("rem-5", "prop-1", "prop-4", "thm-3", "cor-4"),
+    ),
+    Fault(
+        "an active constraint is never released",
+        "emverify.kernels:_polyhedral_step",
+        "if released < 0:",
+        "if True:",
+        ("rem-5", "thm-2"),
+    ),
+    Fault(
+        "a bound blocks from too far away",
+        "emverify.kernels:_polyhedral_step",
+        "beyond > 64 * EPS * noise",
+        "beyond > -1e-2",
+        ("rem-15",),
+    ),
+    Fault(
+        "a ball's multiplier is left at its first guess",
+        "emverify.kernels:_ball_step",
+        "abs(excess) > 8 * EPS",
+        "excess > 0",
+        ("rem-5",),
+    ),
+    Fault(
+        "an over-relaxed EM step",
+        PLAIN,
+        "lambda theta, following: following",
+        "lambda theta, following: theta + 1.9 * (following - theta)",
+        ("em-monotone", "linear-rate"),
+    ),
+    Fault(
+        "a damped EM step",
+        PLAIN,
+        "lambda theta, following: following",
+        "lambda theta, following: (theta + following) / 2",
+        ("linear-rate", "prop-1"),
+    ),
+    Fault(
+        "an E step with a small bias",
+        "emverify.kernels:_impute",
+        "filled[i] = 0.0",
+        "filled[i] = 1e-6 * (i == 1)",
+        ("cor-2", "rem-18"),
+    ),
+    Fault(
+        "λ where 1/λ belongs",
+        f"{SCHEME}.advance",
+        "1 / schedule.at(self.k)",
+        "schedule.at(self.k)",
+        ("ppm-convex", "thm-1", "rem-13", "rem-11-2", "cor-2-constant"),
+    ),
+    Fault(
+        "step sizes that start one late",
+        f"{SCHEME}.advance",
+        "schedule.at(self.k)",
+        "schedule.at(self.k + 1)",
+        ("ppm-convex", "thm-4"),
+    ),
+    Fault(
+        "a regularizer of twice the weight",
+        "emverify.regularizers:partial",
+        "Quadratic(basis @ basis.T)",
+        "Quadratic(2 * basis @ basis.T)",
+        ("rem-12",),
+    ),
+    Fault(
+        "a regularizer centred on the mirror point",
+        "emverify.regularizers:Bregman.around",
+        "self.kernel.taylor(centre)[1]",
+        "self.kernel.taylor(-centre)[1]",
+        ("cor-3", "lemma-6"),
+    ),
+    Fault(
+        "a regularizer that pulls away from the centre",
+        "emverify.regularizers:Bregman.around",
+        "self.kernel.taylor(centre)[1]",
+        "1.1 * self.kernel.taylor(centre)[1]",
+        ("cor-3-refined",),
+    ),
+    Fault(
+        "errors larger than their condition allows",
+        "emverify.methods.inexact:Inexact.allowance",
+        "return self.bound * math",
+        "return 8 * self.bound * math",
+        ("thm-1", "thm-1-cond-c"),
+    ),
+    Fault(
+        "a local optimum is accepted though it is worse",
+        f"{SCHEME}.advance",
+        "if not optimum.is_global and _rises(function, tilt, x, point):",
+        "if False:",
+        ("em-local-step",),
+    ),
+    Fault(
+        "half of the spare penalty",
+        "emverify.methods.problem:Problem.begin",
+        "2 * spare @ spare.T",
+        "spare @ spare.T",
+        ("thm-4",),
+    ),
+    Fault(
+        "ties are not reported",
+        LOWEST,
+        "return Optimum(tied, is_global)",
+        "return Optimum(tied[:1], is_global)",
+        ("rem-16", "fail-3", "fail-4"),
+    ),
+    Fault(
+        "a union takes its first piece",
+        "emverify.constraints.pieces:Union.minimiser",
+        "return lowest(points, values,",
+        "return lowest(points[:1], values[:1],",
+        ("rem-5",),
+    ),
+    Fault(
+        "a finite set ignores the E step",
+        "emverify.constraints.pieces:Points.minimiser",
+        "untilted - self.points.dot(tilt)",
+        "untilted",
+        ("rem-17", "em-monotone"),
+    ),
+    Fault(
+        "a curve's minimiser is located coarsely",
+        "emverify.constraints.curve:_Search._root",
+        "xtol=EPS**2",
+        "xtol=1e-2",
+        ("fail-2", "rem-5"),
+    ),
+    Fault(
+        "a run stops on a small last step",
+        "emverify.stopping:Odometer.arrived",
+        "if step == 0:",
+        "if step < 1e-4:",
+        ("thm-2", "thm-1"),
+    ),
+]
