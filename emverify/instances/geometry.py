@@ -18,7 +18,7 @@ from emverify.numerics import Array
 from emverify.validation import numbers, positive, whole
 
 # The curved model is cut to means within this factor of the datum and the start.
-CURVE_RANGE = 64
+CURVE_RANGE = 16
 
 
 def multinomial(draws: int, cells: int) -> Finite:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from emverify.constraints import Constraint, Optimum
-from emverify.families import Family
+from emverify.families import Family, restrict
 from emverify.families.family import Derived, require_minimal
 from emverify.methods.problem import Problem
 from emverify.methods.scheme import checked_constraint
@@ -60,11 +60,12 @@ class DataSet:
         settle(self, matrix=matrix, values=values, count=float(positive("count", self.count)))
         if row_space(matrix.T, np.abs(matrix).max(axis=1)).shape[1] < len(matrix):
             raise ValueError("matrix must have independent rows")
-        member = self._project(self.family.interior)
-        if not (np.isfinite(member).all() and self.family.resolves(member)):
+        try:
+            restrict(self.family, matrix.T, self.family.interior).natural(values)
+        except ValueError:
             raise ValueError(
                 f"the data set is empty: values, {values}, is not strictly inside the range of means"
-            )
+            ) from None
 
     def contains(self, theta: Any) -> bool:
         mean = self.family.mean(theta)
@@ -97,7 +98,7 @@ class DataSet:
     @cached_property
     def _tilt(self) -> Array:
         """Some value of T with the observed part. Its hidden part is idle, since ϑ keeps θ's."""
-        return np.linalg.lstsq(self.matrix, self.values)[0]
+        return np.linalg.pinv(self.matrix).dot(self.values)
 
     def _project(self, theta: Array) -> Array:
         held = np.ascontiguousarray(np.column_stack([self._hidden.T, theta @ self._hidden]))

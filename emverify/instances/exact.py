@@ -1,0 +1,141 @@
+"""Finite problems with rational data, on which the identities can be certified."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from emverify.families import Finite
+from emverify.methods.problem import Problem
+from emverify.missing import Grouped, Observation
+from emverify.numerics import Array
+from emverify.validation import numbers, positive, require, settle, within
+
+if TYPE_CHECKING:
+    from emverify.oracles.exact import Roots
+    from emverify.oracles.exact_problem import ExactProblem
+
+Rational = int | Fraction | float
+
+MOST_OUTCOMES, MOST_STATISTICS = 2000, 32
+# Probabilities are ratios of polynomials of this degree, so their digits grow with it.
+MOST_DEGREE = 2000
+
+
+class Point(NamedTuple):
+    exact: "Roots"
+    theta: Array
+
+
+@dataclass(frozen=True, eq=False)
+class ExactCase:
+    """`Finite(statistics, weights)` seen as `Grouped(groups, counts)`, at two values of `exp(θ)`.
+
+    A float stands for the binary fraction that it is. Where a statistic has the common denominator d, its
+    entry of `exp(θ)` must be the d-th power of a rational.
+    """
+
+    statistics: Sequence[Sequence[Rational]]
+    weights: Sequence[Rational]
+    groups: Sequence[int]
+    counts: Sequence[int]
+    exp_theta: Sequence[Rational]
+    exp_other: Sequence[Rational]
+
+    def __post_init__(self) -> None:
+        size, n = self.family.statistics.shape
+        within("statistics", size, MOST_OUTCOMES, "rows")
+        within("statistics", n, MOST_STATISTICS, "columns")
+        groups, counts = numbers("groups", self.missing.groups, (size,)), self.missing.counts
+        require("counts", counts, counts == counts.round(), "must be whole numbers")
+        possible = np.bincount(self.missing.groups[self.family.possible], minlength=len(counts)) > 0
+        require(
+            "counts", counts, possible | (counts == 0), "must be zero for a group with no possible outcome"
+        )
+        settle(self, groups=groups.astype(int).tolist(), counts=counts.astype(int).tolist())
+        for name in "statistics", "weights", "exp_theta", "exp_other":
+            settle(self, **{name: _rationals(getattr(self, name))})
+        steps = np.ptp(self.family.statistics[self.family.possible], axis=0)
+        degree = sum(int(step * d) for step, d in zip(steps, self.oracle.lattice.denominators, strict=True))
+        within("statistics", degree, MOST_DEGREE, "steps of their common denominators (0.1 is not 1/10)")
+        settle(self, a=self.a, b=self.b)
+
+    @cached_property
+    def family(self) -> Finite:
+        return Finite(self.statistics, self.weights)  # type: ignore[arg-type]
+
+    @cached_property
+    def missing(self) -> Grouped:
+        return Grouped(self.groups, self.counts)  # type: ignore[arg-type]
+
+    @cached_property
+    def observation(self) -> Observation:
+        return self.missing.condition(self.family)
+
+    @cached_property
+    def problem(self) -> Problem:
+        return Problem(self.family, self.missing)
+
+    @cached_property
+    def oracle(self) -> "ExactProblem":
+        from emverify.oracles.exact_problem import ExactProblem
+
+        return ExactProblem(self.statistics, self.weights, self.groups, self.counts)
+
+    @cached_property
+    def a(self) -> Point:
+        return self._point("exp_theta")
+
+    @cached_property
+    def b(self) -> Point:
+        return self._point("exp_other")
+
+    def _point(self, name: str) -> Point:
+        from emverify.oracles.exact import number
+
+        given, lattice = getattr(self, name), self.oracle.lattice
+        theta = np.log(positive(name, given, (self.family.dimension,)))
+        roots = lattice.roots([number(v) for v in given])
+        if roots is None:
+            raise ValueError(
+                f"{name} gives irrational probabilities: its entries must be rationals to the powers "
+                f"{lattice.denominators}, the statistics' common denominators"
+            )
+        return Point(roots, theta)
+
+
+@dataclass(frozen=True, eq=False)
+class ExactLine:
+    """A case confined to the line through its first parameter in `direction`."""
+
+    case: ExactCase
+    direction: Sequence[Rational]
+
+    def __post_init__(self) -> None:
+        if not math.hypot(*numbers("direction", self.direction, (self.case.family.dimension,))):
+            raise ValueError("direction must not be zero")
+        settle(self, direction=_rationals(self.direction))
+
+
+def _rationals(values: Any) -> Any:
+    """Nested lists of Python's own numbers, which print as code and know their ratios."""
+    if isinstance(values, np.ndarray | np.generic):
+        return values.tolist()
+    return values if isinstance(values, Rational) else [_rationals(value) for value in values]
+
+
+def exact_table() -> ExactCase:
+    """`instances.table` at θ = 0 and at θ = (log 2, log 3), without its constraint."""
+    return ExactCase(
+        list(np.ndindex(3, 2)), [1, 1, 1, 4, 1, 1], [0, 0, 1, 1, 2, 2], [0, 1, 0], [1, 1], [2, 3]
+    )
+
+
+def exact_trinomial() -> ExactCase:
+    """`instances.trinomial` at θ = (log 6, 0), where f is not convex, and at θ = 0."""
+    outcomes = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (2, 0)]
+    return ExactCase(outcomes, [1, 2, 1, 2, 2, 1], [y for y, _ in outcomes], [0, 1, 0], [6, 1], [1, 1])

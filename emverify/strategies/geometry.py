@@ -1,0 +1,151 @@
+"""Problems whose statistic is `T = (y, z)`, with y observed strictly inside the range of its means."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from hypothesis import strategies as st
+
+from emverify import families, missing, ties
+from emverify.constraints import Affine
+from emverify.instances.case import Case
+from emverify.instances.geometry import Crossing, PairStart, Reaching, multinomial
+from emverify.instances.toys import hyperbola, toy
+from emverify.methods.problem import Problem
+from emverify.methods.projections import Geometry
+from emverify.numerics import Array, complement
+from emverify.strategies.dice import Dice
+from emverify.strategies.exponential import CONSTRAINTS, SOLVED_GLOBALLY, _known
+from emverify.strategies.recipes import Built
+from emverify.strategies.sets import SET_KINDS, build_set
+
+
+def _built(family: families.Family, y: Array, centre: float = 0.0) -> Built:
+    """Each row of `y` is one observation of the first entries of T."""
+    n = family.dimension
+    values = np.hstack([y, np.full((len(y), n - y.shape[1]), np.nan)])
+    return Built(family, missing.Hidden(values), np.full(n, centre), np.ones(n))
+
+
+def _multinomial(dice: Dice, seen: int, hidden: int, rows: int) -> Built:
+    """Given y, the other draws fall in the other cells: E[z | y] is linear in y."""
+    spare_draws = dice.count(1, 2)
+    y = np.ones((rows, seen))
+    y[:, 0] += dice.integers(0, spare_draws - 1, rows)
+    return _built(multinomial(seen + spare_draws, seen + hidden + 1), y)
+
+
+def _gaussian(dice: Dice, seen: int, hidden: int, rows: int) -> Built:
+    factor = np.eye(seen + hidden) + np.tril(dice.nonzero(3, seen + hidden, seen + hidden) / 4, -1)
+    return _built(families.Gaussian(factor @ factor.T), dice.integers(-6, 6, rows, seen) / 4)
+
+
+def _grid(independent: bool, dice: Dice, seen: int, hidden: int, rows: int) -> Built:
+    """y is the middle of three levels, so it is interior. At least one cell breaks a table's independence."""
+    sides = (3,) * seen + (dice.count(2, 3),) + (2,) * (hidden - 1)
+    shape = 3**seen, int(np.prod(sides[seen:]))
+    if independent:
+        weights = np.outer(dice.integers(1, 5, shape[0]), dice.integers(1, 5, shape[1]))
+    else:
+        weights = dice.integers(1, 5, *shape)
+        weights[shape[0] // 2, -1] *= 4
+    return _built(families.Finite(np.array(list(np.ndindex(sides))), weights.ravel()), np.ones((rows, seen)))
+
+
+def _poisson(dice: Dice, seen: int, hidden: int, rows: int) -> Built:
+    return _built(families.Poisson(seen + hidden), dice.integers(1, 3, rows, seen))
+
+
+def _gamma(dice: Dice, seen: int, hidden: int, rows: int) -> Built:
+    shapes = dice.integers(2, 8, seen + hidden) / 2
+    return _built(families.Gamma(shapes), dice.integers(2, 12, rows, seen) / 4, -2.0)
+
+
+_BUILDERS: dict[str, Callable[[Dice, int, int, int], Built]] = {
+    "table": partial(_grid, False),
+    "multinomial": _multinomial,
+    "gaussian": _gaussian,
+    "independent": partial(_grid, True),
+    "poisson": _poisson,
+    "gamma": _gamma,
+}
+KINDS = tuple(_BUILDERS)
+AMARI = KINDS[1:]
+FINITE = ("table", "multinomial", "independent")
+COMPACT = tuple(kind for kind in SOLVED_GLOBALLY if SET_KINDS[kind].bounded)
+
+
+def split_problems(
+    *, kinds: Sequence[str] = KINDS, constraints: Sequence[str] = SOLVED_GLOBALLY
+) -> st.SearchStrategy[Case]:
+    """Problems with one or two observed and one or two hidden statistics, whose data set is not empty.
+
+    Every kind but "table" meets Amari's condition on the whole data set. On a set that is not bounded, a
+    run may leave for infinity.
+    """
+    _known("kinds", kinds, KINDS)
+    _known("constraints", constraints, CONSTRAINTS)
+    if not (kinds and constraints):
+        raise ValueError("kinds and constraints must each name at least one")
+    # Tables alone break the condition, so they get a double share.
+    return _problems([*kinds, *["table"] * ("table" in kinds)], constraints)
+
+
+def amari_problems(*, constraints: Sequence[str] = ("none", *COMPACT)) -> st.SearchStrategy[Case]:
+    """Problems that meet Amari's condition. With the default sets, every run is bounded and interior."""
+    return split_problems(kinds=AMARI, constraints=constraints)
+
+
+def _build(dice: Dice, kinds: Sequence[str], least_dimension: int = 2) -> Built:
+    build, seen = _BUILDERS[dice.choice(kinds)], dice.count(1, 2)
+    return build(dice, seen, dice.count(max(1, least_dimension - seen), 2), int(dice.integers(1, 3)))
+
+
+@st.composite
+def _problems(draw: st.DrawFn, kinds: Sequence[str], sets: Sequence[str]) -> Case:
+    dice = Dice(draw)
+    kind = dice.choice(sets)
+    family, seen, centre, reach = _build(dice, kinds, SET_KINDS[kind].least_dimension)
+    constraint, start = build_set(kind, dice, centre, reach)
+    options = {} if constraint.convex else dice.choice([{}, {"ties": ties.farthest}])
+    other = centre + reach * dice.nonzero(4, len(centre)) / 4
+    return Case(Problem(family, seen, constraint), start, options, other)
+
+
+@st.composite
+def crossings(draw: st.DrawFn) -> Crossing:
+    """Lines that cross the data set of a problem that meets Amari's condition, at 14° or more."""
+    dice = Dice(draw)
+    family, seen, centre, reach = _build(dice, AMARI)
+    free = Problem(family, seen)
+    point = Geometry(free).right_projection(centre + reach * dice.integers(-2, 2, len(centre)) / 4)
+    information, hidden, spare = family.information(point), free.observation.accurate, free.observation.spare
+    # In the metric of the information, the first is normal to the data set, and the second is tangent.
+    normal = spare @ dice.nonzero(2, spare.shape[1])
+    tangent = np.linalg.solve(information, hidden @ dice.nonzero(2, hidden.shape[1]))
+    normal, tangent = (v / np.sqrt(v @ information @ v) for v in (normal, tangent))
+    slope = dice.count(1, 8) / 2
+    direction = normal + slope * tangent
+    across = complement(direction[:, None]).T
+    # The start is at sin β/32 deviations: the data set bends too little there to meet the line again.
+    start = point + direction * dice.nonzero(1) / (32 * (1 + slope**2))
+    return Crossing(Problem(family, seen, Affine(across, across @ point)), start, {}, point)
+
+
+@st.composite
+def two_branches(draw: st.DrawFn) -> Reaching:
+    """Gaussian toys on both branches of a hyperbola, whose reach is its height, under the worst tie rule."""
+    height, slope = draw(st.integers(2, 8)) / 4, draw(st.integers(1, 4)) / 4
+    observed = height * draw(st.integers(1, 14)) / 8 * draw(st.sampled_from([1, -1]))
+    z, side = draw(st.sampled_from([1, -1, 0.5, -0.5, 2, -2])), draw(st.sampled_from([1, -1]))
+    start = np.array([z, side * np.hypot(height, slope * z)])
+    problem = toy(hyperbola(height, slope), [observed])
+    return Reaching(problem, start, {"ties": ties.farthest}, -start, reach=height)
+
+
+def pair_starts() -> st.SearchStrategy[PairStart]:
+    """Example 3 with a datum and a starting mean that are not zero, and of either sign."""
+    quarters = st.sampled_from(
+        [sign * size / 4 for size in (4, *range(1, 4), *range(5, 13)) for sign in (1, -1)]
+    )
+    return st.builds(PairStart, quarters, quarters, quarters.map(abs))

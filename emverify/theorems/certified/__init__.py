@@ -1,0 +1,1 @@
+"""Exact mode: identities of finite families, certified in rational and ball arithmetic."""

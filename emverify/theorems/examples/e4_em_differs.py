@@ -1,0 +1,123 @@
+"""Example 4: on the normal pair, EM is not em."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from emverify import families, missing
+from emverify.constraints import Affine
+from emverify.instances.case import Case, Instance
+from emverify.instances.edges import normal_pair
+from emverify.instances.geometry import PairStart, curved_pair, pair_moments
+from emverify.methods.problem import Problem
+from emverify.methods.projections import Geometry
+from emverify.numerics import ALGEBRAIC, CRITICALITY, FEASIBLE, LOCATED, Array, scaled
+from emverify.theorems.claim import Claim
+from emverify.theorems.evidence import Evidence
+from emverify.theorems.examples.e3_normal_pair import BEST_SHARE, PAIR
+
+differs = Claim(
+    "ex-4",
+    "Example 4",
+    "holds",
+    statement="On the data set of Example 3, E[T₂ | y] = y² + σ²/2 while E[T₂] = y² + σ², so EM and em "
+    "differ.",
+    hypotheses=PAIR,
+    establishes="The library's E and e steps impute those two values, as quadrature does. On the curve, with "
+    "y = 1, EM ends at μ = √3 − 1 and em at μ = 1, and an em step from the first raises f.",
+    cannot="The limits are compared on that one instance.",
+)
+
+
+def _projected(pair: PairStart, evidence: Evidence) -> tuple[Geometry, Array, float]:
+    """The geometry, the right projection of the start, which keeps σ², and the tolerance for a mean there."""
+    geometry = Geometry(pair.free.problem)
+    point, slack = geometry.right_projection(pair.free.start), scaled(CRITICALITY, pair.y**2 + pair.variance)
+    evidence.equal("the right projection", pair_moments(point), [pair.y, pair.variance], slack)
+    return geometry, point, slack
+
+
+@differs.for_all
+def _imputes_half_the_variance(pair: PairStart, evidence: Evidence) -> None:
+    (geometry, point, slack), case = _projected(pair, evidence), pair.free
+    for name, problem, law, share in (
+        ("E", case.problem, case.oracle.conditional, 0.5),
+        ("e", geometry.em, case.oracle.complete, 1),
+    ):
+        means = problem.conditional.mean(case.start), law.mean(point)
+        evidence.equal(f"the {name} step", means, [pair.y, pair.y**2 + share * pair.variance], slack)
+    evidence.equal("the defect", geometry.amari_defect(case.start), [0, -pair.variance / 2], slack)
+
+
+@differs.example
+def _two_limits(evidence: Evidence) -> None:
+    """On the curve, with y = 1, EM ends at μ = 0.732051 with f = 0.394434, and em at μ = 1 with f = 0.572365.
+    One em step from the first gives μ = 0.836375 and f = 0.431960: em does not descend on f."""
+    case = curved_pair()
+    em = Geometry(case.problem).em
+    best, other = case.solve(tol=FEASIBLE).params, Instance(em, case.start).solve(tol=FEASIBLE).params
+    ends = np.array([best, other, Instance(em, best).path(1)[1]])
+    step = (math.sqrt(5 + 4 * BEST_SHARE**2) - 1) / 2
+    evidence.equal("μ", pair_moments(ends)[0], [BEST_SHARE, 1, step], LOCATED)
+    evidence.equal("f", [case.oracle.f(end) for end in ends], [0.3944342, 0.5723649, 0.4319602], LOCATED)
+
+
+remedy = Claim(
+    "ex-4-remedy",
+    "Example 4, the last paragraph",
+    "false",
+    statement="Taking the sample variance s² as the hidden statistic removes the difference between EM and "
+    "em, since it is independent of the mean, so that Amari's condition holds.",
+    hypotheses=PAIR,
+    establishes="The normal family is not exponential in (x̄, s²). In each case E[s² | y] = E[s²] does "
+    "hold, by the library and by quadrature, and yet EM halves σ² where em keeps it. Both are defined by "
+    "the laws alone, so no recoding changes them.",
+    cannot="It does not rule out some other, new algorithm that is built on s².",
+    repair="Lemmas 9 to 11 are about the statistic in which the family is exponential. EM and em do agree "
+    "in a model that is exponential in (x̄, s²), as when the variance of x̄ is known and s² has its own "
+    "scale.",
+    survives="Yes. Nothing else rests on the remark.",
+)
+
+
+@remedy.for_all
+def _independence_changes_nothing(pair: PairStart, evidence: Evidence) -> None:
+    (geometry, point, slack), case = _projected(pair, evidence), pair.free
+    for family, law in zip((case.problem.family, case.problem.conditional), case.oracle, strict=True):
+        # s² = 2(T₂ − T₁²), and E[T₁²] is the square of its mean plus its variance.
+        for mean, covariance in family.taylor(point)[1:], (law.mean(point), law.covariance(point)):
+            evidence.equal(
+                "the mean of s²", 2 * (mean[1] - mean[0] ** 2 - covariance[0, 0]), pair.variance, slack
+            )
+    steps = np.array([case.other, Instance(geometry.em, case.start).path(1)[1]])
+    evidence.equal(
+        "σ² after EM's step and em's", pair_moments(steps)[1], [pair.variance / 2, pair.variance], slack
+    )
+
+
+@remedy.counterexample("exact")
+def _not_exponential_in_them(evidence: Evidence) -> None:
+    """Along s² = 0, at x̄ = −1, 0, 1, the log ratio of N(0, 2) to N(0, 1) has the second difference 1. In a
+    family that is exponential in (x̄, s²) it would be affine, with the second difference 0."""
+    draws = [(x, x) for x in (-1, 0, 1)]
+    ratios = [sum(Fraction(x * x, 2) - Fraction(x * x, 4) for x in draw) for draw in draws]  # less log 2
+    evidence.that("the second difference is 1", ratios[0] - 2 * ratios[1] + ratios[2] == 1)
+    family = normal_pair().problem.family
+    tilt = family.natural([0, 2]) - family.natural([0, 1])
+    exponents = [tilt @ [np.mean(draw), np.mean(np.square(draw))] for draw in draws]
+    evidence.equal("the same in the library", np.diff(exponents, 2), 1, CRITICALITY)
+
+
+@remedy.example
+def _separate_parameters(evidence: Evidence) -> None:
+    """If x̄ is N(θ₁, 1) and s² is an independent gamma variable, EM and em agree, here on the line θ₁ − θ₂
+    = 2."""
+    family = families.Product([families.Gaussian(np.eye(1)), families.Gamma(np.array([0.5]))])
+    seen = missing.Each([missing.Hidden(np.ones(1)), missing.Hidden(np.array([np.nan]))])
+    case = Case(Problem(family, seen, Affine(np.array([[1, -1]]), np.array([2]))), np.array([-1, -3]))
+    path = case.path(8)
+    evidence.equal(
+        "the iterates", Instance(Geometry(case.problem).em, case.start).path(8), path, scaled(ALGEBRAIC, path)
+    )
+    evidence.counts_if("a run that moves", math.dist(path[1], path[-1]) > 0.1)

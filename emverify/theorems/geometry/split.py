@@ -1,0 +1,77 @@
+"""What the claims of section 8 share: the library's geometry of a case, beside the oracle's view of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from emverify.instances.case import Case
+from emverify.methods.projections import Geometry
+from emverify.missing import Hidden
+from emverify.numerics import ALGEBRAIC, CRITICALITY, Array, complement, scaled
+from emverify.oracles.laws import Oracle
+from emverify.theorems.evidence import Evidence
+
+SETTING = (
+    "The family is minimal and steep, T = (y, z), and the observed y is strictly inside the range of means."
+)
+
+
+@dataclass(frozen=True)
+class Split:
+    geometry: Geometry
+    oracle: Oracle
+    observed: Array
+    """Orthonormal columns that pick y out of T, found by the oracle."""
+    hidden: Array
+
+    def residual(self, *thetas: Array) -> float:
+        """The tolerance for a mean at a point that Newton's method found."""
+        return scaled(CRITICALITY, *(self.oracle.magnitude(theta) for theta in thetas))
+
+    def rounding(self, *thetas: Array) -> float:
+        """The tolerance for a divergence."""
+        return scaled(ALGEBRAIC, self.oracle.size(*thetas))
+
+    def defect(self, point: Array) -> Array:
+        """E[T | y] − E[T]."""
+        return -self.oracle.gradient(point)
+
+    def projected(self, theta: Array, evidence: Evidence) -> Array:
+        """The library's right projection, once the oracle has found it in the data set."""
+        point = self.geometry.right_projection(theta)
+        evidence.equal("E[Y] − y at the e step", self.defect(point) @ self.observed, 0, self.residual(point))
+        return point
+
+    def meets_amari(self, point: Array) -> bool:
+        return bool(np.abs(self.defect(point)).max() <= self.residual(point))
+
+    def sine_squared(self, point: Array, direction: Array) -> float:
+        """Of the angle between a direction and the data set, in the metric of the information at `point`."""
+        information = self.oracle.complete.covariance(point)
+        across = direction @ information @ self.observed
+        normal = np.linalg.solve(self.observed.T @ information @ self.observed, across)
+        return float(across @ normal / (direction @ information @ direction))
+
+
+def split(case: Case, evidence: Evidence) -> Split:
+    hidden = case.oracle.conditional.directions
+    evidence.assume("T has an observed and a hidden part", 0 < hidden.shape[1] < len(hidden))
+    try:
+        geometry = Geometry(case.problem)
+    except ValueError as empty:
+        evidence.assume(str(empty), False)
+    return Split(geometry, case.oracle, complement(hidden), hidden)
+
+
+def hidden_entries(case: Case, evidence: Evidence) -> Any:
+    """Which entries of T are hidden."""
+    seen = case.problem.missing
+    evidence.assume("hidden coordinates", isinstance(seen, Hidden))
+    assert isinstance(seen, Hidden)
+    hidden = np.isnan(seen.values)
+    evidence.assume("T is the data", hidden.shape[1] == len(case.start))
+    evidence.assume(
+        "one pattern of gaps", (hidden == hidden[0]).all() and 0 < hidden[0].sum() < len(case.start)
+    )
+    return hidden[0]

@@ -1,0 +1,34 @@
+"""Faults too small for a check by differences, and faults that exact mode must catch on its own."""
+
+from tests.faults import Fault
+
+FAULTS = [
+    Fault(
+        "the covariance of a finite family is off in its ninth digit",
+        "emverify.families.finite:_unpack",
+        "expansion[:n]",
+        "expansion[:n] * (1 + 1e-9)",
+        ("lemma-2", "cor-1", "lemma-5", "eq-18", "eq-30", "prop-5"),
+    ),
+    Fault(
+        "KL has its arguments swapped",
+        "emverify.families.family:Family.kl",
+        "self.bregman(b, a)",
+        "self.bregman(a, b)",
+        ("prop-1", "prop-2", "prop-3", "lemma-3"),
+    ),
+    Fault(
+        "the divergence of nearby points cancels",
+        "emverify.smooth.functions:Smooth.bregman",
+        "1e10 * rounding",
+        "0 * rounding",
+        ("lemma-3",),
+    ),
+    Fault(
+        "the fused M step overshoots",
+        "emverify.methods.problem:Problem._plain_steps",
+        "lambda theta, following: following",
+        "lambda theta, following: 3 * following - 2 * theta",
+        ("em-monotone",),
+    ),
+]

@@ -1,0 +1,92 @@
+"""Faults in the projections of section 8, and in the problems of Examples 1 to 4."""
+
+from tests.faults import Fault
+
+PROJECTIONS = "emverify.methods.projections:"
+
+FAULTS = [
+    Fault(
+        "the right projection forgets the hidden part of θ",
+        PROJECTIONS + "DataSet._project",
+        "theta @ self._hidden",
+        "theta @ self._hidden / 2",
+        ("lemma-9", "lemma-10", "ex-4-remedy"),
+    ),
+    Fault(
+        "the right projection misses the observed mean",
+        PROJECTIONS + "DataSet._tilt",
+        "self.values",
+        "0.999 * self.values",
+        ("lemma-9", "thm-5", "rem-20", "rem-20-5"),
+    ),
+    Fault(
+        "em's objective lacks its linear term",
+        PROJECTIONS + "DataSet._taylor",
+        " + (theta - point).dot(self._tilt)",
+        "",
+        ("lemma-9",),
+    ),
+    Fault(
+        "the e step imputes the model's own mean",
+        PROJECTIONS + "DataSet._taylor",
+        "(self._tilt), mean,",
+        "(self._tilt), mean + (self.family.mean(theta) - mean) @ hidden @ hidden.T,",
+        ("lemma-10", "lemma-11"),
+    ),
+    Fault(
+        "Amari's defect is taken before projecting",
+        PROJECTIONS + "Geometry.amari_defect",
+        "self.right_projection(theta)",
+        "theta",
+        ("lemma-11", "amari-condition", "ex-4"),
+    ),
+    Fault(
+        "the left projection is Euclidean",
+        PROJECTIONS + "left_projection",
+        "return optimum",
+        "return Optimum([constraint.project(point)], True)",
+        ("lemma-10", "rem-20"),
+    ),
+    Fault(
+        "Newton's method stops early",
+        "emverify.smooth.minimise:descent",
+        "equalities, settled, tilt",
+        "equalities, 1e-4, tilt",
+        ("thm-5", "rem-20-5"),
+    ),
+    Fault(
+        "an M step on a finite set ignores the E step",
+        "emverify.constraints.pieces:Points.minimiser",
+        "untilted - self.points.dot(tilt)",
+        "untilted",
+        ("thm-5",),
+    ),
+    Fault(
+        "a worse branch counts as a tie",
+        "emverify.constraints.constraint:lowest",
+        "TIED * (",
+        "0.1 * (",
+        ("prop-6",),
+    ),
+    Fault(
+        "P projects on the spare space",
+        "emverify.missing.observation:Observation.projection",
+        "self.accurate @ self.accurate.T",
+        "self.spare @ self.spare.T",
+        ("ex-1", "ex-3"),
+    ),
+    Fault(
+        "an observed gamma variable loses its base density",
+        "emverify.missing.totals:_gamma_split",
+        "(shapes.sum() - 1) * np.log(totals).mean()",
+        "0",
+        ("ex-1", "ex-2"),
+    ),
+    Fault(
+        "the mean of a pair is taken to say nothing of its spread",
+        "emverify.instances.edges:PairMean.__call__",
+        "self.y**2 + variance / 2",
+        "self.y**2 + variance",
+        ("ex-3", "ex-3-unconstrained", "ex-4", "ex-4-remedy"),
+    ),
+]
