@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import find, settings
+from hypothesis import find, given, settings
 
 from emverify import Problem, constraints, families, missing, solve
 from emverify.instances.hat import height, mexican_hat
@@ -99,6 +99,15 @@ def test_hat_is_flat_at_its_top_and_rim():
     for point, level in (([0, 0], np.exp(-1)), ([1, 0], 0), ([1 - 1e-16, 0], 0)):
         h, gradient = height(np.array(point, float))
         assert (h, *gradient) == (level, 0, 0)
+
+
+@settings(REPEATABLE, max_examples=30, deadline=None)
+@given(square_graphs() | quartic_objectives())
+def test_graphs_bend_no_more_than_they_declare(case):
+    graph = (case.posed(1) if hasattr(case, "step_size") else case.posed()).problem.constraint
+    grid = np.linspace(graph.lower, graph.upper, 400)
+    bending = np.diff([case.height(x)[1] for x in grid]) / np.diff(grid)
+    assert np.abs(bending).max() <= graph.bend[1] + 1e-9
 
 
 @pytest.mark.parametrize(

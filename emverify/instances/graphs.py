@@ -31,10 +31,6 @@ def _quadratic(coefficients: Any, x: float) -> tuple[float, float]:
     return constant + x * (linear + x * square), linear + 2 * square * x
 
 
-def _steepest(coefficients: Any, reach: float) -> float:
-    return abs(coefficients[1]) + 2 * abs(coefficients[2]) * reach
-
-
 @dataclass(frozen=True)
 class SquareGraph:
     """`h = P² + lift`, where the quadratic P has these coefficients from the constant up, and a start `x`."""
@@ -50,8 +46,8 @@ class SquareGraph:
     def posed(self) -> Instance:
         """The range holds the first projection, which is no farther off than the graph's point over `x`."""
         reach = abs(self.x) + self.height(self.x)[0] + 1
-        largest = _quadratic(np.abs(self.coefficients), reach)[0]
-        bend = 2 * _steepest(self.coefficients, reach) ** 2 + 4 * abs(self.coefficients[2]) * largest
+        largest, steepest = _quadratic(np.abs(self.coefficients), reach)
+        bend = 2 * steepest**2 + 4 * abs(self.coefficients[2]) * largest
         return on_graph(self.height, self.x, reach, bend)
 
 
@@ -79,5 +75,7 @@ class QuarticObjective:
     def posed(self, steps: int) -> Instance:
         """The range holds `steps` steps, since their squares sum to at most 2λF(x)."""
         reach = abs(self.x) + math.sqrt(2 * self.step_size * self.expand([self.x])[0] * steps) + 1
-        turning = 2 * abs(self.coefficients[2]) + _steepest(self.coefficients, reach) ** 2 + self.line[1] ** 2
+        # The length v of (P, L, 1) has |v''| ≤ |P''| + (P'² + L'²)/v, and P'² is the discriminant + 2P''P.
+        constant, linear, square = self.coefficients
+        turning = 6 * abs(square) + abs(linear**2 - 4 * constant * square) + self.line[1] ** 2
         return on_graph(self.height, self.x, reach, math.sqrt(2 * self.step_size) * turning)
