@@ -41,13 +41,6 @@ def positive_definite(matrix: Any) -> bool:
     return all(fmpq_mat([row[:k] for row in rows[:k]]).det() > 0 for k in range(1, len(rows) + 1))
 
 
-def diagonal(entries: Sequence[Any]) -> Any:
-    matrix = fmpq_mat(len(entries), len(entries))
-    for i, entry in enumerate(entries):
-        matrix[i, i] = entry
-    return matrix
-
-
 class Lattice(NamedTuple):
     """Statistics as `origin + exponents/denominators`, with exponents that are whole and not negative."""
 
@@ -115,7 +108,8 @@ class Outcomes:
         return fmpq_mat([self.probabilities(at)]) * self.statistics
 
     def covariance(self, at: Roots) -> Any:
-        mean, weighted = self.mean(at), diagonal(self.probabilities(at)) * self.statistics
+        pairs = zip(self.probabilities(at), self.statistics.tolist(), strict=True)
+        mean, weighted = self.mean(at), fmpq_mat([[p * t for t in row] for p, row in pairs])
         return self.statistics.transpose() * weighted - mean.transpose() * mean
 
     def gradient(self, at: Roots) -> Any:

@@ -3,18 +3,22 @@
 from typing import Any
 
 import numpy as np
-from scipy.optimize import LinearConstraint, minimize
+from scipy.optimize import Bounds, LinearConstraint, minimize
 
 
 def nearest_law(p: Any, statistic: Any, mean: float) -> Any:
     """The probabilities r that minimise KL(r ‖ p) among all under which `statistic` has this mean."""
     rows = np.vstack([np.ones(len(p)), statistic])
+
+    def divergence(r: Any) -> tuple[float, Any]:
+        return r @ np.log(r / p), np.log(r / p) + 1
+
     return minimize(
-        lambda r: float(r @ np.log(r / p)),
+        divergence,
         p,
-        jac=lambda r: np.log(r / p) + 1,
+        jac=True,
         method="SLSQP",
-        bounds=[(1e-12, 1)] * len(p),
+        bounds=Bounds(1e-12, 1),
         constraints=LinearConstraint(rows, [1, mean], [1, mean]),
-        options={"ftol": 1e-15, "maxiter": 500},
+        tol=1e-15,
     ).x

@@ -55,10 +55,10 @@ FAULTS = [
         ("thm-5", "rem-20-5"),
     ),
     Fault(
-        "an M step on a finite set ignores the E step",
-        "emverify.constraints.pieces:Points.minimiser",
-        "untilted - self.points.dot(tilt)",
-        "untilted",
+        "a run on a set that is not convex refuses every step",
+        "emverify.methods.scheme:Scheme.advance",
+        "not optimum.is_global and _rises(function, tilt, x, point)",
+        "True",
         ("thm-5",),
     ),
     Fault(

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from emverify.constraints import Points, Unconstrained, Union
+from emverify.constraints import Affine, Points, Unconstrained, Union
 from emverify.instances.case import Case
-from emverify.instances.geometry import Crossing, table
+from emverify.instances.geometry import Crossing, table, trinomial
 from emverify.instances.paths import Polynomial
 from emverify.instances.toys import spare, toy
 from emverify.methods.projections import Geometry
@@ -125,6 +125,17 @@ def _is_drawn_into_the_intersection(case: Crossing, evidence: Evidence) -> None:
         "(c) ϑ is nearer still", law.kl(meeting, point), law.kl(meeting, path[-1]), view.rounding(meeting)
     )
     evidence.reached("(c)")
+
+
+@alternation.example
+def _trinomial_on_a_line(evidence: Evidence) -> None:
+    """(c): the trinomial's data set meets the line θ_y + θ_z = log 2 at (log 2, 0), which attracts nearby
+    runs."""
+    meeting = np.array([math.log(2), 0])
+    problem = trinomial(Affine(np.ones((1, 2)), meeting[:1]), (math.log(2), 0)).problem
+    _is_drawn_into_the_intersection(
+        Crossing(problem, meeting + np.array([1, -1]) / 64, {}, meeting), evidence
+    )
 
 
 def _stays(evidence: Evidence, rival: tuple[int, int]) -> tuple[Case, Fraction, Fraction]:
