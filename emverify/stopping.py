@@ -45,7 +45,7 @@ class Odometer:
         step, window = steps[-1], count // 8 + 1
         ratio = max(step / steps[-2], (step / steps[-1 - window]) ** (1 / window))
         # Steps like k^-a have 1 - ratio = a/k, and sum to k/(a-1) of the last, not the geometric k/a.
-        decay = 1 - ratio - 1 / (count + 8)
+        decay = 1 - ratio - 1 / count
         return step * ratio / decay if decay > 0 else math.inf
 
     def _jitters(self, params: Any) -> bool:

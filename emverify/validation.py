@@ -8,17 +8,22 @@ import numpy as np
 from emverify.numerics import Array
 
 
-def numbers(
-    name: str, value: Any, shape: tuple[int | None, ...], *, nan: bool = False, infinite: bool = False
-) -> Array:
-    """Copy `value` into a float array of this shape. None in `shape` stands for any length but zero."""
+def reals(name: str, value: Any) -> Array:
+    """Copy `value` into a float array."""
     try:
         given = np.asarray(value)
         if given.dtype.kind == "c":
             raise TypeError("it is complex")
-        array = np.array(given, dtype=float, order="C")
+        return np.array(given, dtype=float, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from None
+
+
+def numbers(
+    name: str, value: Any, shape: tuple[int | None, ...], *, nan: bool = False, infinite: bool = False
+) -> Array:
+    """Copy `value` into a float array of this shape. None in `shape` stands for any length but zero."""
+    array = reals(name, value)
     if array.shape != shape and (
         array.ndim != len(shape)
         or not all(

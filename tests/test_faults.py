@@ -12,6 +12,9 @@ from emverify.theorems.trial import Plan
 from tests import faults
 from tests.faults.planting import planted
 
+# A fault in one kind of family shows only on the few cases of that kind.
+MOST_CASES = 1000
+
 FAULTS = [
     fault
     for module in pkgutil.iter_modules(faults.__path__)
@@ -29,10 +32,10 @@ def test_claim_turns_red(fault, claim_id):
         replace(subject, explicit=()) for subject in testing.properties() if subject.claim.id == claim_id
     ]
     with planted(fault), warnings.catch_warnings(action="ignore"):
-        failures = (subject.run(Plan(shrink=False)).failure for subject in tried)
+        failures = (subject.run(Plan(MOST_CASES, shrink=False)).failure for subject in tried)
         failure = next(filter(None, failures), "")
     assert failure, "the fault was not caught"
-    assert "Traceback" not in failure, "a crash shows nothing about the claim's comparisons"
+    assert "Traceback" not in failure, f"a crash shows nothing about the comparisons: {failure}"
 
 
 def test_every_checkable_claim_has_a_fault():

@@ -10,6 +10,7 @@ from typing import Any
 from unittest import mock
 
 import pytest
+from hypothesis.configuration import set_hypothesis_home_dir
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
@@ -75,6 +76,7 @@ def check_claims(options: argparse.Namespace) -> list[Tally]:
         Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress,
         contextlib.redirect_stdout(log),
     ):
+        set_hypothesis_home_dir(scratch)
         collector = _Collector(progress)
         code = pytest.main(arguments, plugins=[collector])
     if code == pytest.ExitCode.NO_TESTS_COLLECTED:

@@ -26,7 +26,8 @@ def linkage() -> Case:
     """
     family = Finite(np.array([[0, 0], [1, 0], [0, 1], [0, 1], [1, 0]]), np.array([2, 1, 1, 1, 1]))
     seen = Grouped(np.array([0, 0, 1, 2, 3]), datasets.load("linkage")["count"])
-    return Case(Problem(family, seen, Curve(linkage_path, -30, 30, bend=0.25)), np.log([0.5, 0.5]))
+    problem = Problem(family, seen, Curve(linkage_path, -30, 30, bend=0.25))
+    return Case(problem, np.log([0.5, 0.5]), other=np.log([0.9, 0.1]))
 
 
 def abo() -> Case:

@@ -52,6 +52,8 @@ class Scheme:
     def __post_init__(self) -> None:
         if not callable(self.ties):
             raise ValueError(f"ties must be a rule such as emverify.ties.nearest, but it is {self.ties!r}")
+        if not isinstance(self.inexact, Inexact | None):
+            raise ValueError(f"inexact must be an emverify.Inexact, but it is {self.inexact!r}")
         self.k = 0
         self.tied: list[int] = []
         self.global_steps = self.inexact is None

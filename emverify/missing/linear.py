@@ -29,7 +29,7 @@ class Linear:
 
     def __post_init__(self) -> None:
         matrix = numbers("matrix", self.matrix, (None, None))
-        settle(self, matrix=matrix, values=rows_of("values", self.values, len(matrix), nan=True))
+        settle(self, matrix=matrix, values=rows_of("values", self.values, len(matrix)))
 
     def condition(self, family: Family) -> Observation:
         if not isinstance(family, Finite | Gaussian | FullGaussian):
@@ -44,7 +44,7 @@ class Hidden:
     values: Array
 
     def __post_init__(self) -> None:
-        settle(self, values=rows_of("values", self.values, None, nan=True))
+        settle(self, values=rows_of("values", self.values, None))
 
     def condition(self, family: Family) -> Observation:
         width = data_width(family)

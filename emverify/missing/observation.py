@@ -13,7 +13,7 @@ from emverify.families import Family
 from emverify.families.family import Derived
 from emverify.numerics import Array, complement, row_space
 from emverify.smooth import Composed, Quadratic, Smooth, Sum
-from emverify.validation import numbers, positive, settle
+from emverify.validation import numbers, positive, reals, settle
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +94,9 @@ def blend(family: Family, parts: Sequence[tuple[float, Any, Family]]) -> Family:
     return Derived(total.taylor, family.interior, row_space(np.vstack(spans)), constant)
 
 
-def rows_of(name: str, values: Any, width: int | None, *, nan: bool) -> Array:
+def rows_of(name: str, values: Any, width: int | None) -> Array:
     """Observations as rows. A flat list is one observation."""
-    table = numbers(name, values, (None,) * (2 if np.ndim(values) != 1 else 1), nan=nan)
-    return numbers(name, np.atleast_2d(table), (None, width), nan=nan)
+    return numbers(name, np.atleast_2d(reals(name, values)), (None, width), nan=True)
 
 
 @dataclass(frozen=True, eq=False)

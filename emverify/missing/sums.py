@@ -22,7 +22,7 @@ class Sums:
     def __post_init__(self) -> None:
         blocks, totals = (
             numbers("blocks", self.blocks, (None,)),
-            rows_of("totals", self.totals, None, nan=True),
+            rows_of("totals", self.totals, None),
         )
         if not np.array_equal(np.unique(blocks), np.arange(totals.shape[1])):
             raise ValueError(

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -85,8 +84,13 @@ class Evidence:
 def judge(check: Callable[[Evidence], None]) -> Verdict:
     """Run a check. One that compared nothing has not passed."""
     evidence = Evidence()
-    with suppress(_SetAside):
+    try:
         check(evidence)
+    except _SetAside:
+        pass
+    except Exception:
+        if evidence.margin >= 0:  # otherwise the failed comparison is the cause, and says more
+            raise
     margin = min(evidence.margin, 1.0)
     if margin < 0:
         return Verdict("failed", margin, evidence.tightest, frozenset())

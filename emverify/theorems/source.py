@@ -17,7 +17,12 @@ def reproducer(claim_id: str, case: Any) -> str:
     judged = (
         f"verdict = theorems.find({claim_id!r})(case)\nassert verdict.outcome != 'failed', verdict.detail"
     )
-    return "\n".join([*sorted(imports), "", f"case = {expression}", judged])
+    homes: dict[str, list[str]] = {}
+    for line in sorted(imports):
+        home, _, name = line.partition(" import ")
+        homes.setdefault(home, []).append(name)
+    header = [f"{home} import {', '.join(names)}" for home, names in homes.items()]
+    return "\n".join([*header, "", f"case = {expression}", judged])
 
 
 def _expression(value: Any, imports: set[str]) -> str:

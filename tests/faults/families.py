@@ -41,7 +41,7 @@ FAULTS = [
         "emverify.kernels:grouped_taylor",
         "shares[g] * part[j, k]",
         "part[j, k] / len(shares)",
-        ("lemma-5", "fisher-score", "rem-5"),
+        ("lemma-5", "fisher-score"),
     ),
     Fault(
         "a missing term in Isserlis' formula",

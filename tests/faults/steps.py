@@ -22,10 +22,10 @@ FAULTS = [
         ("rem-5", "thm-2"),
     ),
     Fault(
-        "a bound blocks from too far away",
-        "emverify.kernels:_polyhedral_step",
-        "beyond > 64 * EPS * noise",
-        "beyond > -1e-2",
+        "a box is wider than it was given",
+        "emverify.constraints.convex:Box.__post_init__",
+        "upper[below]",
+        "upper[below] + 0.01",
         ("rem-15",),
     ),
     Fault(
@@ -50,10 +50,10 @@ FAULTS = [
         ("linear-rate", "prop-1"),
     ),
     Fault(
-        "an E step with a small bias",
-        "emverify.kernels:_impute",
-        "filled[i] = 0.0",
-        "filled[i] = 1e-6 * (i == 1)",
+        "a hidden ridge",
+        PLAIN,
+        "lambda theta, following: following",
+        "lambda theta, following: following * (1 - 1e-4)",
         ("cor-2", "rem-18"),
     ),
     Fault(
@@ -127,10 +127,10 @@ FAULTS = [
         ("rem-5",),
     ),
     Fault(
-        "a finite set ignores the E step",
+        "a finite set halves the E step",
         "emverify.constraints.pieces:Points.minimiser",
         "untilted - self.points.dot(tilt)",
-        "untilted",
+        "untilted - self.points.dot(tilt) / 2",
         ("rem-17", "em-monotone"),
     ),
     Fault(

@@ -1,0 +1,151 @@
+"""What a run reports, when it stops, and that it copes with hard starts and odd units."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import emverify
+from benchmarks.slsqp import SIZES, Pair
+from emverify import constraints, families, instances, missing, regularizers, smooth
+from emverify.instances.paths import Polynomial
+
+
+def test_tol_zero_takes_exactly_max_iter_steps():
+    case = instances.abo()
+    run = case.solve(max_iter=40, tol=0, keep_path=True)
+    assert (run.iterations, run.passes, run.status, len(run.path)) == (40, 41, "max_iter", 41)
+    assert_allclose(run.logliks, [case.problem.loglik(theta) for theta in run.path], rtol=1e-14)
+    assert_array_equal(run.path[-1], run.params)
+    assert case.solve(max_iter=0).iterations == 0
+
+
+def test_arguments_are_copied():
+    statistics, start = np.array([[0.0], [1.0], [2.0]]), np.zeros(1)
+    problem = emverify.Problem(families.Finite(statistics), missing.Grouped([0, 0, 1], [3, 1]))
+    before = emverify.solve(problem, start).params
+    statistics[:] = 7
+    assert_array_equal(emverify.solve(problem, start).params, before)
+    assert_array_equal(start, 0)
+
+
+@pytest.mark.parametrize("rate", [0.5, 0.99, 0.9995])
+@pytest.mark.parametrize("tol", [1e-4, 1e-9])
+def test_stops_on_the_distance_to_go_not_on_the_last_step(rate, tol):
+    slope = np.sqrt(1 / rate - 1)
+    problem = instances.toy(constraints.Affine([[slope, -1]], [0]))
+    run = emverify.solve(problem, [1, slope], tol=tol, max_iter=100_000)
+    assert run.status == "converged"
+    assert tol / 100 < np.linalg.norm(run.params) <= tol
+    assert run.remaining == pytest.approx(np.linalg.norm(run.params), rel=0.5)
+
+
+@pytest.mark.parametrize("trials", [4, 6])
+def test_a_sublinear_run_is_not_stopped_short(trials):
+    run = instances.rate_binomial(trials).solve(tol=0.1, max_iter=10**6)
+    assert run.status == "converged"
+    assert abs(run.params[0]) <= 0.1
+    assert instances.rate_binomial(trials).solve().status == "max_iter"
+
+
+def never_seen(statistics):
+    return emverify.Problem(families.Finite(statistics), missing.Grouped([0, 1, 1], [0, 5]))
+
+
+@pytest.mark.parametrize(
+    ("problem", "start", "status"),
+    [
+        (never_seen([[0, 0], [1, 0], [0, 1]]), [0, 0], "unbounded"),
+        (never_seen([[1, 0], [0, 0], [0, 1]]), [0, 0], "unbounded"),
+        (emverify.Problem(families.Poisson(1), missing.Hidden([0])), [0], "unbounded"),
+        (instances.doubling().problem, [0.1], "unbounded"),
+        (instances.normal_pair(y=0).problem, [0, -1], "unbounded"),
+        (instances.normal_pair().problem, [2, -1], "unbounded"),
+        (instances.censored_lifetime().problem, [-1], "boundary"),
+        (instances.levy().problem, [-1], "boundary"),
+        (emverify.Proximal(smooth.Quadratic([[-0.5]])), [1], "unbounded"),
+    ],
+)
+def test_leaving_the_family_has_a_status_of_its_own(problem, start, status):
+    run = emverify.solve(problem, start)
+    assert run.status == status
+    assert np.isfinite(run.params).all()
+    assert np.isfinite(run.logliks).all()
+
+
+def test_a_far_bound_is_reached_exactly():
+    problem = instances.doubling().problem
+    run = emverify.solve(
+        emverify.Problem(problem.family, problem.missing, constraints.Box([-20], [20])), [0.1]
+    )
+    assert (run.status, run.params[0]) == ("converged", 20)
+
+
+@pytest.mark.parametrize("start", [[30, -30], [-300, 200], [-2000, -2000]])
+def test_far_starts_reach_the_same_estimate(start):
+    case = instances.abo()
+    run = emverify.solve(case.problem, start)
+    assert run.status == "converged"
+    assert_allclose(run.params, case.solve().params, atol=1e-8)
+    assert (np.diff(run.logliks) > -1e-9).all()
+
+
+@pytest.mark.parametrize("unit", [1e-8, 1e8])
+def test_the_units_of_a_statistic_do_not_matter(unit):
+    case = instances.moths()
+    units = np.array([unit, 1])
+    problem = emverify.Problem(families.Finite(case.problem.family.statistics * units), case.problem.missing)
+    run = emverify.solve(problem, [0, 0])
+    assert run.status == "converged"
+    assert_allclose(run.params * units, case.solve().params, atol=1e-8)
+
+
+@pytest.mark.parametrize("kind", ["box", "affine"])
+def test_iterates_agree_with_slsqp(kind):
+    pair = Pair(kind, SIZES[0], seed=1)
+    assert_allclose(pair.ours(), pair.theirs(), atol=1e-5)
+
+
+def test_the_loop_runs_on_the_compiled_step():
+    from emverify import kernels
+
+    instances.abo().solve()
+    assert len(kernels.finite_em_step.signatures) == 1
+
+
+def test_a_curve_finds_a_dip_between_grid_points_only_with_a_bend():
+    def path(u):
+        dip = 0.9 * np.exp(-(((u - 0.501) / 1e-4) ** 2))
+        return [u / 100, 1 - dip], [1 / 100, dip * 2 * (u - 0.501) / 1e-4**2]
+
+    for bend, found in [([0, 1.8 / 1e-4**2], True), (None, False)]:
+        run = emverify.solve(instances.toy(constraints.Curve(path, 0, 1, bend)), [0, 1], max_iter=1, tol=0)
+        assert (run.params[1] < 0.11, run.global_steps) == (found, found)
+    assert "only known to be locally optimal" in run.message
+
+
+def test_a_step_that_may_not_be_convex_is_not_called_global():
+    case = instances.abo()
+    assert case.solve(step_sizes=0.5).global_steps
+    long_steps = case.solve(step_sizes=8)
+    assert not long_steps.global_steps
+    assert long_steps.iterations < case.solve().iterations
+    assert_allclose(long_steps.params, case.solve().params, atol=1e-8)
+
+
+def test_a_symmetric_curve_reports_its_tie():
+    parabola = Polynomial(np.array([[0.0, 1], [1, 0], [0, -1]])).curve(-2, 2)
+    optimum = parabola.minimise(smooth.Quadratic(np.eye(2)), [0, 1])
+    assert optimum.is_global
+    assert_allclose(sorted(point[0] for point in optimum.points), [-(0.5**0.5), 0.5**0.5], atol=1e-12)
+
+
+def test_a_regularizer_need_not_be_a_divergence():
+    def expand(x, centre):
+        move = x - centre
+        return move[0] ** 2 / 2 + move[0] ** 4 / 4, move + move**3, [1 + 3 * move**2]
+
+    problem = emverify.Proximal(smooth.Quadratic([[1]]), regularizers.Custom(expand, 1, convex=True))
+    run = emverify.solve(problem, [3], max_iter=1, tol=0)
+    assert run.global_steps
+    (move,) = run.params - 3
+    assert run.params[0] + move + move**3 == pytest.approx(0, abs=1e-12)
