@@ -1,7 +1,7 @@
 """The discrete note."""
 
 from emverify.instances.note import one_symbol
-from emverify.strategies.receptions import Reception, one_symbol_receptions, receptions
+from emverify.strategies.channel import Reception, one_symbol_receptions, receptions
 from emverify.testing import claim_test
 from emverify.theorems.note import n1_steps, n2_convergence, n3_stuck, n4_continuous
 

@@ -8,9 +8,9 @@ from emverify import Problem, constraints, families, missing, solve
 from emverify.instances.hat import height, mexican_hat
 from emverify.instances.polynomial import PolynomialLogits, self_crossing
 from emverify.methods.logits import LogitProblem
+from emverify.strategies.channel import one_symbol_receptions, receptions
 from emverify.strategies.logits import logit_cases
 from emverify.strategies.projections import arcs, quartic_objectives, square_graphs
-from emverify.strategies.receptions import one_symbol_receptions, receptions
 from emverify.theorems.source import reproducer
 
 LINKAGE = missing.Grouped([0, 0, 1, 2, 3], [125, 18, 20, 34])

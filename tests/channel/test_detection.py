@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from emverify import solve
 from emverify.channel import BPSK, QPSK, Channel, Detection, better_neighbours
 from emverify.oracles.sequences import DenseChannel
-from emverify.strategies.receptions import receptions
+from emverify.strategies.channel import receptions
 
 MEAN = [1, 0.5, 0.2]
 few = settings(max_examples=60, deadline=None, derandomize=True)
