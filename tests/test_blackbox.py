@@ -70,9 +70,9 @@ def test_wrong_returns_are_named(step, loglik, message):
 
 def test_a_black_box_loads_no_compiler():
     script = (
-        "import sys, emverify\n"
+        "import sys, emverify.diagnosis\n"
         "box = emverify.BlackBox(lambda x, _: x / 2, lambda x, _: -x * x, None)\n"
-        "emverify.solve(box, 1.0)\n"
+        "emverify.diagnosis.examine(box, emverify.solve(box, 1.0, accelerate=True).params)\n"
         "assert not {'numba', 'scipy', 'hypothesis'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -11,10 +11,16 @@ from typing import Any
 from emverify.cli.outputs import writing
 from emverify.cli.progress import showing_progress
 
-MODELS = (
-    "gaussian-mixture poisson-mixture missing-normal latent-class "
-    "censored-normal censored-exponential gaussian-hmm poisson-hmm"
-).split()
+MODELS = [
+    "gaussian-mixture",
+    "poisson-mixture",
+    "missing-normal",
+    "latent-class",
+    "censored-normal",
+    "censored-exponential",
+    "gaussian-hmm",
+    "poisson-hmm",
+]
 EXITS = {"maximum": 0, "boundary": 0, "saddle": 1, "collapsing": 1, "unbounded": 1}
 OWN = ("command", "json", "model", "data", "start", "trace")
 
@@ -59,7 +65,7 @@ def run(options: argparse.Namespace) -> int:
     from emverify.report import estimates
 
     given = {name: value for name, value in vars(options).items() if value is not None and name not in OWN}
-    start = options.start and _read_start(options.start, estimates.FORMAT)
+    start = _read_start(options.start, estimates.FORMAT) if options.start else None
     trace = writing("--trace", options.trace, options.data, options.start) if options.trace else nullcontext()
     with trace as file, showing_progress() as progress:
         from emverify.fitting import fit

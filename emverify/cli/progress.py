@@ -14,7 +14,7 @@ def showing_progress() -> Iterator[Callable[[str, int, int], None]]:
 
     console = Console(stderr=True)
 
-    class Notice(event.Listener):  # type: ignore[misc]
+    class Notice(event.Listener):
         given = False
 
         def on_start(self, compilation: Any) -> None:

@@ -18,7 +18,7 @@ DENSE = 1000  # coordinates up to which whole matrices are formed
 MODES = 3  # the eigenvalues that are sought beyond that
 # The span of a probe in standard errors, and its limit as a relative change. Scores allow finer ones.
 WITH_SCORE, WITHOUT_SCORE = (3e-4, 1e-3), (1e-2, 1e-2)
-RESCALINGS = 8
+RESCALINGS = 12
 
 Progress = Callable[[int, int], None]
 
@@ -39,6 +39,7 @@ class Derivatives:
         self.chart = chart = Chart(layout, subject.params, held)
         self.span, self.limit = WITH_SCORE if subject.model else WITHOUT_SCORE
         self.real = layout.mask("real")[chart.entries]
+        self.longest = 1e3 * max(np.abs(subject.centre).max(), 1)
         self.dense = chart.size <= DENSE
         self.scales = np.full(chart.size, self.span / 10)
         """The length of each coordinate's probe. Vectors and matrices here are in these units."""
@@ -56,19 +57,27 @@ class Derivatives:
         axis = np.zeros((1, self.chart.size))
         axis[0, index] = 1
         tangent = self.chart.push(axis)[0]
-        # Neighbours are usually alike, which saves most second tries.
+        # Neighbours are usually alike. But a probe that is far too long can find the likelihood flat again.
         length = scales[index - 1] if index and self.real[index - 1] == real else scales[index]
-        least, most = (64 * EPS * value, math.inf) if real else (1e-9, self.limit)
+        length = min(length, 1e-3 * value or 1e-15) if real else length
+        least, most = (4096 * EPS * value, self.longest) if real else (1e-9, self.limit)
+        found = None
         for _ in range(RESCALINGS):
             length = min(max(length, least), most)
             # Far from the origin, only a length that survives the addition is the one that was probed.
-            scales[index] = (value + length) - value if real else length
-            probe = self._across(scales[index] * tangent)
+            exact = (value + length) - value if real else length
+            probe = self._across(exact * tangent)
             share = math.sqrt(abs(probe.curvature)) / self.span
+            if math.isfinite(share) and np.isfinite(probe.step).all():
+                found, scales[index] = probe, exact
+            elif found:
+                break
+            else:
+                share = 1e3
             if 0.1 < share < 3 or (share < 1 and length == most) or (share > 1 and length == least):
                 break
-            length *= min(1 / (share + 1e-9), 1e3) if math.isfinite(share) else 1e-3
-        return probe
+            length *= min(max(1 / (share + 1e-9), 1e-3), 1e3)
+        return found or probe
 
     def _across(self, change: Array) -> Probe:
         subject = self.subject
@@ -107,7 +116,7 @@ class Derivatives:
                     direction + length * resolve(self.probe(direction / length).step[None])[0] / self.scales
                 )
 
-            operator = LinearOperator((size, size), shifted, dtype=float)  # type: ignore[call-overload]
+            operator = LinearOperator((size, size), shifted, dtype=float)
             try:
                 first = np.random.default_rng(0).normal(size=size)
                 values, vectors = eigs(operator, MODES, v0=first, ncv=40, tol=2e-4, maxiter=20)

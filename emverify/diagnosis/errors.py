@@ -15,7 +15,7 @@ def standard_errors(derivatives: Derivatives) -> tuple[Any, str | None]:
     """Errors in the shape of the parameters, zero for those that are held, or None and the reason."""
     subject, size = derivatives.subject, derivatives.chart.size
     most = DENSE if subject.model else MOST_WITHOUT_SCORE
-    if size > most:
+    if size > most or not derivatives.dense:
         return None, f"there are {size} free parameters, and the limit for standard errors is {most}"
     if not size:
         return subject.layout.unflatten(np.zeros(subject.layout.size)), None

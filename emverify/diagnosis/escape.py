@@ -27,8 +27,40 @@ def escape(derivatives: Derivatives, values: Any, vectors: Any) -> Run | None:
     return None
 
 
+def runaway(derivatives: Derivatives, values: Any, vectors: Any) -> str | None:
+    """A parameter that has gone so far towards infinity that the likelihood no longer responds to it."""
+    subject = derivatives.subject
+
+    def gain(way: Array, *multiples: int) -> Iterator[float]:
+        return (subject.loglik(subject.centre + t * way) - subject.here.loglik for t in multiples)
+
+    for way in _ways_out(derivatives, _loose(values, vectors)):
+        # One way is no worse however far it goes, and the other is. A ridge is the same on both sides.
+        for sign in (1, -1):
+            if all(g > -1e-5 for g in gain(sign * way, 1, 4)) and not all(
+                g > -1e-2 for g in gain(-sign * way, 1, 4, 16)
+            ):
+                return subject.layout.label(int(np.abs(way).argmax()))
+    return None
+
+
+def _ways_out(derivatives: Derivatives, loose: Array) -> Iterator[Array]:
+    """The estimate's part along each real axis, and in the flat directions. What ran away is large there."""
+    centre = derivatives.subject.centre
+    for entry in derivatives.chart.entries[derivatives.real]:
+        yield centre * (np.arange(len(centre)) == entry)
+    if len(loose) and derivatives.real.any():
+        flat = derivatives.chart.push(loose * derivatives.scales * derivatives.real)
+        flat /= np.linalg.norm(flat, axis=1, keepdims=True) + 1e-300
+        yield flat.T @ np.linalg.lstsq(flat.T, centre, rcond=1e-6)[0]
+
+
+def _loose(values: Any, vectors: Any) -> Array:
+    return (vectors.real + vectors.imag)[values.real > 1 - NEUTRAL]
+
+
 def _directions(values: Any, vectors: Any) -> Iterator[Array]:
-    loose = (vectors.real + vectors.imag)[values.real > 1 - NEUTRAL]
+    loose = _loose(values, vectors)
     yield from loose[:1]
     # Where components coincide, the way up appears only at third order, and in no particular eigenvector.
     if len(loose) > 1:

@@ -9,11 +9,11 @@ import numpy as np
 from emverify.diagnosis.derivatives import Derivatives, Progress
 from emverify.diagnosis.edges import edges, floored
 from emverify.diagnosis.errors import standard_errors
-from emverify.diagnosis.escape import NEUTRAL, STEPS, escape
+from emverify.diagnosis.escape import NEUTRAL, STEPS, escape, runaway
 from emverify.diagnosis.subject import GAIN, Subject
 from emverify.loop import Run
 
-Verdict = Literal["maximum", "boundary", "climbing", "saddle", "collapsing", "undecided"]
+Verdict = Literal["maximum", "boundary", "climbing", "saddle", "collapsing", "unbounded", "undecided"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +101,7 @@ def _examine(subject: Subject, errors: bool, progress: Progress | None) -> Exami
             "a held block or a fault.",
         )
 
+    withheld: str | None
     spread, withheld = None, "they were not asked for"
     if boundary:
         withheld = "the estimate is on the boundary, where they do not describe its uncertainty"
@@ -108,6 +109,9 @@ def _examine(subject: Subject, errors: bool, progress: Progress | None) -> Exami
         spread, withheld = standard_errors(derivatives)
     if spread is None and (better := escape(derivatives, values, vectors)):
         return _saddle(subject, better, found, "a small kick")
+    if spread is None and not boundary and (name := runaway(derivatives, values, vectors)):
+        reason = f"The likelihood has no maximum: it rises to its limit as {name} leaves for infinity."
+        return replace(found, verdict="unbounded", reason=reason, rate=None, slowest=None)
     found = replace(found, standard_errors=spread, withheld=withheld)
     flat = " It is flat in some direction." if (values.real > 1 - NEUTRAL).any() and spread is None else ""
     if boundary:

@@ -92,7 +92,7 @@ class Cells:
     @property
     def numeric(self) -> bool:
         """Whether it is a column of numbers, whatever text has strayed into it."""
-        return not len(self.rows) or len(self.rows) <= np.count_nonzero(~np.isnan(self.numbers))
+        return not len(self.rows) or len(self.rows) <= int((~np.isnan(self.numbers)).sum())
 
     @property
     def thousands(self) -> str | None:

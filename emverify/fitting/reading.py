@@ -12,6 +12,14 @@ from emverify.fitting.cells import Cells, fractional
 
 HEAD = 100  # the rows among which the names are sought
 
+# Plain numbers are converted on the way, so that only the other cells become Python strings.
+QUERY = r"""
+SELECT try_cast(COLUMNS(*) AS DOUBLE) AS 'number_\0',
+    CASE WHEN try_cast(COLUMNS(*) AS DOUBLE) IS NULL THEN nullif(trim(COLUMNS(*)), '') END AS 'other_\0'
+FROM read_csv(?, sep = ?, encoding = ?, names = ?, header = false, all_varchar = true, comment = '',
+    null_padding = true, strict_mode = false, parallel = false, hive_partitioning = false)
+"""
+
 
 def read_table(
     path: str | os.PathLike[str], *, separator: str | None = None, encoding: str = "utf-8"
@@ -35,9 +43,10 @@ def read_table(
 
     table: dict[str, Cells] = {}
     for place, cells in enumerate(columns):
-        name = f"column{place + 1}" if header is None else _title(cells, header)
-        if not name and not filled[place, kept].any():
+        title = "" if header is None else _title(cells, header)
+        if not title and not filled[place, kept].any():
             continue
+        name = f"column{place + 1}" if header is None else title
         if not name and table:
             raise ValueError(
                 f"column {place + 1} of {path} has values but no name. Name it or, if its commas are "
@@ -57,33 +66,22 @@ def _split(path: Path, separator: str | None, encoding: str) -> tuple[list[Cells
         head = file.read(2**16)
     if not head:
         raise ValueError(f"{path} is empty")
+    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise ValueError(f"{path} is a workbook or an archive: save the table as CSV")
+    lines = [line for line in re.sub(rb'"[^"]*"', b"", head).splitlines()[:HEAD] if line.strip()]
+    separator = separator or _separator(lines)
+    # A spare column catches the cells of a row that is too long, which DuckDB would drop without a word.
+    width = 2 + max((line.count(separator.encode()) for line in lines), default=0)
+    arguments = [glob.escape(str(path.absolute())), separator, encoding, [f"c{j}" for j in range(width)]]
     offline: Any = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     try:
         with duckdb.connect(config=offline) as connection:
-            cells = connection.read_csv(
-                glob.escape(str(path.absolute())),
-                header=False,
-                all_varchar=True,
-                null_padding=True,
-                strict_mode=False,
-                parallel=False,
-                sample_size=-1,
-                hive_partitioning=False,
-                comment="",
-                sep=separator or _rival(head),
-                encoding=encoding,
-            )
-            # Plain numbers are converted on the way, so that only the other cells become Python strings.
-            cast = [
-                f"try_cast({c} AS DOUBLE) AS n{j}, CASE WHEN n{j} IS NULL THEN nullif(trim({c}), '') END"
-                for j, c in enumerate(cells.columns)
-            ]
-            fetched: list[Any] = list(cells.select(", ".join(cast)).fetchnumpy().values())
+            fetched: list[Any] = list(connection.execute(QUERY, arguments).fetchnumpy().values())
     except duckdb.Error as error:
-        cause = " ".join(line for line in str(error).partition("Possible")[0].splitlines()[:4])
+        cause = " ".join(str(error).partition("Possible")[0].splitlines()[:4])
         raise ValueError(f"{path} cannot be read as a table in the encoding {encoding}: {cause}") from None
     columns, filled = [], []
-    for numbers, others in zip(fetched[::2], fetched[1::2], strict=True):
+    for numbers, others in zip(fetched[: len(fetched) // 2], fetched[len(fetched) // 2 :], strict=True):
         written = ~np.ma.getmaskarray(others)
         rest = np.ma.getdata(others)[written].tolist()
         columns.append(Cells.completing(np.ma.filled(numbers, np.nan), np.flatnonzero(written), rest))
@@ -91,12 +89,9 @@ def _split(path: Path, separator: str | None, encoding: str) -> tuple[list[Cells
     return columns, np.array(filled)
 
 
-def _rival(head: bytes) -> str | None:
-    """A tab or a semicolon that most lines have. Left alone, DuckDB would split 3,6;2,5 at its commas."""
-    lines = [line for line in re.sub(rb'"[^"]*"', b"", head).splitlines()[:HEAD] if line.strip()]
-    return next(
-        (s for s in "\t;" if 2 * sum(s.encode() in line.strip() for line in lines) > len(lines)), None
-    )
+def _separator(lines: list[bytes]) -> str:
+    """The comma, unless most lines have a rival. Left to choose, DuckDB splits 3,6;2,5 at its commas."""
+    return next((s for s in "\t;|" if 2 * sum(s.encode() in line for line in lines) > len(lines)), ",")
 
 
 def _header(columns: list[Cells], filled: Any) -> int | None:
@@ -107,15 +102,17 @@ def _header(columns: list[Cells], filled: Any) -> int | None:
     if not counts.any():
         return int(widths.argmax())
     # A line such as "Year,2020" above the table is narrower than the names below it.
-    worded = np.array([np.isin(np.arange(len(widths)), c.rows) for c in columns if c.numeric]).any(axis=0)
+    worded: Any = np.array([np.isin(np.arange(len(widths)), c.rows) for c in columns if c.numeric]).any(
+        axis=0
+    )
     names = np.flatnonzero(worded & (counts == 0) & (widths >= widths.max()))
     first = int(np.flatnonzero(counts)[0])
     if len(names) and widths[: names[0]].max(initial=0) < widths.max():
         first = max(first, int(names[0]) + 1)
-    if widths[:first].any():
-        last = int(np.flatnonzero(widths[:first])[-1])
+    if above := [row for cells in columns for row in cells.rows[cells.rows < first].tolist()]:
+        last = max(above)
         top = int(np.flatnonzero(widths[:last] == 0).max(initial=-1)) + 1
-        return top + int(widths[top:first].argmax())
+        return top + int(widths[top : last + 1].argmax())
     return first if worded[first] or _counts_from_zero(columns, first) else None
 
 

@@ -38,15 +38,17 @@ def build(name: str, data: Any, start: Any, options: dict[str, Any]) -> tuple[An
         if data is None:
             raise ValueError("data must be given with the name of a model")
         table = {column.name: Cells.of(column.values) for column in columns_of("data", data)}
-        return _build(name, Selection(table), start, options)
-    reading = {key: options.pop(key) for key in ("separator", "encoding") if key in options}
-    selection = Selection(*read_table(data, **reading))
+        selection = Selection(table)
+    else:
+        reading = {key: options.pop(key) for key in ("separator", "encoding") if key in options}
+        selection = Selection(*read_table(data, **reading))
     try:
         return _build(name, selection, start, options)
     except ValueError as error:
-        # People count the rows of a file from 1.
-        message = re.sub(r"\brow (\d+) is", lambda row: f"data row {int(row[1]) + 1} is", str(error))
-        raise ValueError(plainly(message)) from None
+        message = plainly(str(error))
+        if isinstance(data, str | os.PathLike):  # people count the rows of a file from 1
+            message = re.sub(r"\brow (\d+) is", lambda row: f"data row {int(row[1]) + 1} is", message)
+        raise ValueError(message) from None
 
 
 def plainly(message: str) -> str:
@@ -68,9 +70,9 @@ def _build(name: str, selection: Selection, start: Any, options: dict[str, Any])
     if role == "covariates" and not options.keys() & {"event", "left_at", "right_at"}:
         selection.notes.append("No event column or limit was given, so no row is taken as censored.")
 
-    arguments = {}
+    arguments: dict[str, Any] = {}
     for option, value in options.items():
-        argument = option if option in accepted else ALIASES.get(option)
+        argument = option if option in accepted else ALIASES.get(option, option)
         if argument not in accepted or argument == "x":
             raise ValueError(f"{option} does not apply to {name}")
         if option in ("response", "event", "sample_weight", "sequence") and isinstance(value, str | int):

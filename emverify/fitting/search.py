@@ -87,6 +87,10 @@ class Search:
             return Examination("collapsing", f"The likelihood grows without bound: {cause}.")
         if run.status == "nonfinite":
             return Examination("undecided", run.message)
+        fall = -np.diff(run.logliks).min(initial=0)
+        if fall > SAME + 1e-9 * abs(run.loglik):
+            cause = "rounding has the upper hand, as it does when columns are almost collinear"
+            return Examination("undecided", f"The log-likelihood fell by {fall:.3g} in one step: {cause}.")
         return examine(model, run.params, keep_zeros=start, progress=partial(self.progress, "Examining"))
 
 

@@ -3,10 +3,9 @@
 Both see a point as `place`, EM's step from it as `step`, and the score there, if there is one, as `slope`.
 """
 
-from typing import Any
-
 import numpy as np
 
+from emverify.methods.space import Space
 from emverify.numerics import Array
 
 
@@ -57,11 +56,11 @@ class Anderson:
     MEMORY = 10
     RIDGE = 1e-10  # on normal equations with a unit diagonal
 
-    def __init__(self, size: int, freedom: int, shared: Any) -> None:
-        """`shared` marks the entries that already have a common unit. The others get one from their travel."""
-        depth = max(min(self.MEMORY, freedom), 1)
+    def __init__(self, space: Space) -> None:
+        size, depth = space.size, max(min(self.MEMORY, space.freedom), 1)
         self.targets, self.changes = np.empty((depth, size)), np.empty((depth, size))
-        self.shared, self.travel = shared, np.zeros(size)
+        # Probabilities have a common unit. Every other entry gets one from how far it has moved.
+        self.shared, self.travel = space.chances, np.zeros(size)
         self.ridge = np.eye(depth) * self.RIDGE
         self.last: tuple[Array, Array] | None = None
         self.used = 0

@@ -1,7 +1,7 @@
 """The flat coordinates in which acceleration extrapolates.
 
-Probabilities are replaced by signed square roots. A probability of zero is then an ordinary interior point,
-where the likelihood is smooth and the complete information is finite, so no active set is needed.
+Probabilities and positive numbers are replaced by signed square roots. Zero is then an ordinary interior
+point, where the likelihood is smooth and the complete information is finite, so no active set is needed.
 """
 
 from collections.abc import Collection
@@ -14,9 +14,10 @@ from emverify.numerics import Array
 
 
 class Space:
-    """A place is the flat parameter vector, followed by the complements of its lone probabilities."""
+    """A place is the flat parameter vector with roots, followed by the complements of its lone probabilities."""
 
     def __init__(self, layout: Layout, fixed: Collection[str] = (), straight: Collection[str] = ()) -> None:
+        """Blocks in `fixed` never move. Probabilities in `straight` keep their raw entries."""
         self.layout = layout
         rows = np.full(layout.size, -1)  # which entries must sum to one together
         self.lower, self.upper = np.full(layout.size, -np.inf), np.full(layout.size, np.inf)
@@ -36,17 +37,19 @@ class Space:
             elif name in layout.guessed:
                 self.lower[place], self.upper[place] = 0, 1
             elif kind == "positive":
-                self.lower[place] = 0
+                rows[place] = layout.size  # a row whose sum is free
         self.lone = np.array(lone, dtype=int)
         rows = np.concatenate([rows, self.lone])
         self.roots = np.flatnonzero(rows >= 0)
         self.rows = rows[self.roots]
+        self.summed = self.rows < layout.size
+        self.chances = self.roots[self.summed]
         self.size = len(rows)
-        self.freedom = self.size - len(set(self.rows.tolist()))
+        self.freedom = self.size - len(set(self.rows[self.summed].tolist()))
         self.bounded = bool((self.lower == 0).any())
 
     def widen(self, params: Any) -> bool:
-        """Drop the guessed bounds that EM's own `params` breaks. False if the roots were a wrong guess too."""
+        """Drop the guessed bounds that EM's own `params` breaks. False if the roots were misjudged too."""
         vector = self.layout.flatten(params)
         self.lower[vector <= self.lower] = -np.inf
         self.upper[(vector >= self.upper) | (vector <= 0)] = np.inf
@@ -70,15 +73,21 @@ class Space:
         if len(self.roots):
             roots = place[self.roots]
             raw = slope[self.roots] * roots
-            slope[self.roots] = 2 * (raw - roots * np.bincount(self.rows, raw * roots)[self.rows])
+            slope[self.roots] = 2 * (raw - roots * self._sums(raw * roots, 0))
         return slope
+
+    def _sums(self, values: Array, otherwise: float) -> Any:
+        """For each root, the sum of `values` over its row, if that row must sum to one."""
+        sums = np.bincount(self.rows, values, self.layout.size + 1)
+        sums[-1] = otherwise
+        return sums[self.rows]
 
     def params(self, place: Array) -> Any:
         """The parameters at `place`, whose roots are normalised in place, or None outside the domain."""
         vector = place.copy()
         if len(self.roots):
             roots = place[self.roots]
-            roots /= np.sqrt(np.bincount(self.rows, roots * roots))[self.rows]
+            roots /= np.sqrt(self._sums(roots * roots, 1))
             place[self.roots], vector[self.roots] = roots, roots * roots
             vector = vector[: self.layout.size]
         if self.bounded and not ((vector > self.lower) & (vector < self.upper)).all():

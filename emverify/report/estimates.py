@@ -59,7 +59,7 @@ def as_text(fit: "Fit", width: int) -> Group:
     facts.add_column(style="bold", no_wrap=True)
     facts.add_column(overflow="fold")
     starts = f"{fit.reached} of {len(fit.ends)} led here" if len(fit.ends) > 1 and fit.reached else None
-    for title, value in {
+    lines: dict[str, Any] = {
         "Model": f"{type(model).__name__}, {model.count:,.10g} observations",
         "Columns": ", ".join(map(str, model.columns)),
         "Verdict": Text.assemble((fit.verdict, "green" if fit.converged else "red"), f". {fit.reason}"),
@@ -69,7 +69,8 @@ def as_text(fit: "Fit", width: int) -> Group:
         "Iterations": str(fit.run.iterations),
         "Rate of EM": fit.rate is not None and f"{fit.rate:.4f}",
         "Standard errors": "in brackets" if fit.standard_errors else f"withheld: {fit.withheld}",
-    }.items():
+    }
+    for title, value in lines.items():
         if value:
             facts.add_row(title, Text(value) if isinstance(value, str) else value)
     return Group(facts, *_tables(fit, width))

@@ -1,0 +1,145 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from emverify import datasets, fit, models, solve
+
+FAITHFUL, MOTORS, MURRAY = (datasets.load(name) for name in ("faithful", "motors", "murray"))
+SADDLE = {"mean": [0, 0], "covariance": np.eye(2)}
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "options", "loglik"),
+    [
+        ("gaussian-mixture", "faithful", {"components": 2}, -1130.263960),
+        ("gaussian-mixture", "iris", {"components": 3}, -180.185477),
+        ("poisson-mixture", "hasselblad", {"sample_weight": "days"}, -1989.945860),
+        ("missing-normal", "airquality", {}, -2326.697383),
+        ("missing-normal", "murray", {}, -29.974286),
+        ("latent-class", "carcinoma", {"components": 3}, -293.704979),
+        ("censored-exponential", "gehan_6mp", {"response": "time", "event": "relapsed"}, -42.174880),
+        ("gaussian-hmm", "geyser", {"columns": ["waiting"]}, -1092.399468),
+    ],
+)
+def test_files_and_frames_reach_the_published_maximum(model, name, options, loglik):
+    for data in datasets.path(name), pd.read_csv(datasets.path(name)):
+        found = fit(model, data, **options)
+        assert found.converged
+        assert found.loglik == pytest.approx(loglik, abs=1e-6)
+        assert found.loglik == pytest.approx(found.model.loglik(found.params), abs=1e-9)
+
+
+def test_a_seed_repeats_and_a_model_serves_as_well_as_its_name():
+    x = np.column_stack(list(FAITHFUL.values()))
+    first, second = (
+        fit("gaussian-mixture", x, components=4, starts=3),
+        fit(models.GaussianMixture(x, 4), starts=3),
+    )
+    np.testing.assert_equal(first.params, second.params)
+    assert fit(first.model, starts=3, seed=1).ends != first.ends
+
+
+def test_a_saddle_is_left_and_the_path_still_climbs():
+    found = fit("missing-normal", MURRAY, start=SADDLE, keep_path=True)
+    assert (found.verdict, round(found.loglik, 6)) == ("maximum", -29.974286)
+    assert [found.model.loglik(params) for params in found.run.path] == pytest.approx(found.run.logliks)
+    assert np.diff(found.run.logliks).min() > -1e-13
+
+
+def test_plain_gives_textbook_iterates_and_names_their_saddle():
+    found = fit("missing-normal", MURRAY, start=SADDLE, plain=True)
+    assert (found.verdict, found.converged) == ("saddle", False)
+    assert found.run.logliks.tolist() == solve(found.model, SADDLE).logliks.tolist()
+
+
+def test_a_run_that_is_cut_short_is_climbing():
+    found = fit("poisson-mixture", datasets.load("hasselblad"), sample_weight="days", plain=True, max_iter=20)
+    assert (found.verdict, found.run.iterations, found.standard_errors) == ("climbing", 20, None)
+
+
+def test_collapses_are_set_aside_or_reported_and_a_floor_prevents_them():
+    some = fit("gaussian-mixture", datasets.load("iris"), components=8, starts=20)
+    assert some.converged
+    assert np.linalg.eigvalsh(some.params["covariances"]).min() > 1e-9
+    assert any("collapsed" in note for note in some.notes)
+    x = np.r_[np.zeros(30), 10 + np.random.default_rng(0).normal(size=30)]
+    every = fit("gaussian-mixture", x, components=2)
+    assert (every.verdict, every.converged) == ("collapsing", False)
+    assert "has no variance left" in every.reason
+    assert fit("gaussian-mixture", x, components=2, variance_floor=0.01).verdict == "boundary"
+
+
+@pytest.mark.parametrize("model", ["censored-normal", "censored-exponential"])
+@pytest.mark.parametrize("offset", [0, 1])
+def test_a_group_without_events_has_no_estimate(model, offset):
+    data = MOTORS | {"cold": (MOTORS["temp"] == 150) + offset}
+    assert fit(model, data, response="time", event="failed", starts=3).verdict == "unbounded"
+
+
+def test_sequences_are_the_runs_of_a_column():
+    waiting = datasets.load("geyser")["waiting"]
+    day = np.repeat(["b", "a"], [100, 199])
+    found = fit("poisson-hmm", {"day": day, "n": waiting}, sequence="day", starts=2)
+    assert found.loglik == pytest.approx(
+        models.PoissonHMM(waiting, 2, lengths=[100, 199]).loglik(found.params)
+    )
+    with pytest.raises(ValueError, match="rows of each sequence together, but row 199"):
+        fit("poisson-hmm", {"day": np.repeat(["b", "a", "b"], [100, 99, 100]), "n": waiting}, sequence="day")
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("n", np.arange(272) + 1900),
+        ("n", np.random.default_rng(0).permutation(272)),
+        ("n", np.cumsum(np.arange(272) % 3 + 1)),
+        ("patient_id", np.arange(272) // 2),
+        ("PatientID", np.arange(272) // 2),
+        ("Unnamed: 0", np.arange(272) ** 2 % 97),
+        ("class", np.arange(272) % 3),
+        ("site", np.repeat(["north", "south"], 136)),
+        ("day", np.datetime64("2020-01-01") + np.arange(272)),
+    ],
+)
+def test_ids_and_labels_are_left_out_with_a_note(name, values):
+    found = fit("gaussian-mixture", {name: values, **FAITHFUL}, components=2, starts=1)
+    assert found.model.columns == ["eruptions", "waiting"]
+    assert [repr(name) in note for note in found.notes] == [True]
+
+
+def test_chosen_and_innocent_columns_are_fitted_and_doubtful_ones_get_a_note():
+    noise = np.random.default_rng(0).normal(size=272)
+    found = fit("missing-normal", {"humid": noise, "acid": noise**2, "kind": np.arange(272) % 3}, starts=1)
+    assert found.model.columns == ["humid", "acid", "kind"]
+    assert found.notes == ("Column 'kind' is fitted, though its few values may be labels.",)
+    assert fit("missing-normal", {"id": noise, "x": noise**2}, columns="ID", starts=1).model.columns == ["id"]
+    assert "number the rows" in fit("missing-normal", np.c_[np.arange(272), noise], starts=1).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "options", "message"),
+    [
+        ("k-means", FAITHFUL, {}, "model must be one of"),
+        ("gaussian-mixture", None, {}, "data must be given"),
+        (
+            "gaussian-mixture",
+            FAITHFUL,
+            {"columns": ["wait"]},
+            "'wait', but the columns are eruptions, waiting",
+        ),
+        ("gaussian-mixture", FAITHFUL, {"columns": []}, "at least one column"),
+        ("gaussian-mixture", FAITHFUL, {"response": "waiting"}, "response does not apply"),
+        ("gaussian-mixture", FAITHFUL, {"starts": 0}, "starts must be at least 1"),
+        ("gaussian-mixture", FAITHFUL, {"tol": -1}, "tol must not be negative"),
+        ("gaussian-mixture", FAITHFUL, {"fixed": ["means"]}, "start must give"),
+        ("gaussian-mixture", {"a": ["x", "y"]}, {}, "no column is left to fit; 'a': it holds text"),
+        ("gaussian-mixture", {"a": [1.5, "x", 3]}, {}, "column 'a' must hold numbers, but row 1 is 'x'"),
+        ("gaussian-mixture", FAITHFUL | {"c": np.full(272, 0.5)}, {}, "column 'c' is constant"),
+        ("missing-normal", FAITHFUL, {"components": 2}, "components does not apply"),
+        ("censored-normal", MOTORS, {}, "needs a response"),
+        ("censored-normal", MOTORS, {"response": "time", "event": "time"}, "already in use"),
+    ],
+)
+def test_bad_calls_are_named(model, data, options, message):
+    with pytest.raises(ValueError, match=message):
+        fit(model, data, **options)
