@@ -1,6 +1,6 @@
 """Exact mode: the identities of finite families, in rational and ball arithmetic."""
 
-from emverify.instances.exact import ExactLine, exact_table, exact_trinomial
+from emverify.instances.exact import ExactCase, ExactLine, exact_table, exact_trinomial
 from emverify.strategies.exact import exact_cases
 from emverify.testing import claim_test
 from emverify.theorems.background import b2_descent, b3_families
@@ -8,9 +8,19 @@ from emverify.theorems.certified import enclosed, rational  # noqa: F401  (they 
 from emverify.theorems.constrained import c1_accurate, c4_information
 from emverify.theorems.divergences import d1_divergence, d2_information, d3_reduction
 
+# Only a corner of the hull is seen, so that the M step leaves for infinity.
+CORNER = ExactCase(
+    [[5, 11, -3, -7], [0, -8, -8, 5], [11, -5, -8, 9], [2, 4, 2, 5], [9, -10, -1, 8]],
+    [7, 7, 5, 3, 8],
+    [1, 0, 2, 1, 1],
+    [0, 0, 3],
+    [937 / 716, 109 / 228, 307 / 942, 364 / 401],
+    [1, 1, 1, 1],
+)
+
 
 def exact_test(claim):
-    return claim_test(claim, exact_cases(), explicit=[exact_table(), exact_trinomial()], main=False)
+    return claim_test(claim, exact_cases(), explicit=[exact_table(), exact_trinomial(), CORNER], main=False)
 
 
 test_em_monotone = exact_test(b2_descent.em_monotone)

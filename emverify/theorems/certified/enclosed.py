@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from emverify.constraints import Affine
+from emverify.families.independent import LARGEST_EXPONENT
 from emverify.instances.exact import ExactCase, ExactLine
 from emverify.methods.problem import Problem
 from emverify.methods.solve import solve
@@ -26,6 +27,8 @@ def _a_rounded_step_descends(case: ExactCase, evidence: Evidence) -> None:
     evidence.assume("a minimal family", oracle.minimal)
     run = solve(case.problem, theta, max_iter=1, tol=0)
     evidence.assume("an M step with a solution", run.iterations == 1)
+    # Towards an extreme mean the step has no solution, and may stop so far out that exp(θ) is no float.
+    evidence.assume("a step within the range of exp", np.abs(run.params).max() < LARGEST_EXPONENT)
     new = tuple(map(number, np.exp(run.params / oracle.lattice.denominators).tolist()))
     with balls():
         before, after, gain = oracle.f(old), oracle.f(new), oracle.q(new, old) - oracle.q(old, old)

@@ -111,8 +111,7 @@ def _not_exponential_in_them(evidence: Evidence) -> None:
 
 @remedy.example
 def _separate_parameters(evidence: Evidence) -> None:
-    """If x̄ is N(θ₁, 1) and s² is an independent gamma variable, EM and em agree, here on the line θ₁ − θ₂
-    = 2."""
+    """If x̄ is N(θ₁, 1) and s² is an independent gamma variable, EM and em agree along θ₁ − θ₂ = 2."""
     family = families.Product([families.Gaussian(np.eye(1)), families.Gamma(np.array([0.5]))])
     seen = missing.Each([missing.Hidden(np.ones(1)), missing.Hidden(np.array([np.nan]))])
     case = Case(Problem(family, seen, Affine(np.array([[1, -1]]), np.array([2]))), np.array([-1, -3]))

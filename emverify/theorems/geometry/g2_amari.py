@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
 from emverify.families import Finite
 from emverify.instances.case import Case, Instance
-from emverify.instances.exact import ExactCase, exact_table, exact_trinomial
+from emverify.instances.exact import ExactCase, Rational, exact_table, exact_trinomial
 from emverify.instances.geometry import table
 from emverify.methods.problem import Problem
 from emverify.methods.projections import Geometry
@@ -60,8 +61,8 @@ def _share_iterates(case: Case, view: Split, evidence: Evidence) -> None:
     if not case.problem.constraint.convex:
         runs = [each.solve(max_iter=1, tol=0) for each in (case, em)]
         evidence.assume("global M steps", all(run.global_steps for run in runs))
-        large, small = (case.oracle.q(run.params, case.start) for run in runs)
-        evidence.equal("Q at the first steps", large, small, view.residual(case.start))
+        values = [case.oracle.q(run.params, case.start) for run in runs]
+        evidence.equal("Q at the first steps", values[0], values[1], view.residual(case.start))
         return
     path = case.path(3)
     if all(view.meets_amari(view.geometry.right_projection(theta)) for theta in path[1:-1]):
@@ -133,32 +134,28 @@ def _follows_the_regression(case: Case, evidence: Evidence) -> None:
         evidence.equal("the defect", view.geometry.amari_defect(case.start) @ view.hidden, there, 2 * slack)
 
 
-def _at_the_data_set(
-    case: ExactCase, evidence: Evidence, covariance: tuple[int, int], defect: tuple[int, int]
-) -> None:
-    """The first parameter lies in the data set, with this covariance and defect, each given as a ratio."""
-    oracle, (at, theta) = case.oracle, case.a
-    found = oracle.fibres[0].mean(at) - oracle.complete.mean(at)
-    evidence.that("the exact defect", found.entries() == [0, number(defect[0]) / defect[1]])
-    evidence.that(
-        "the exact covariance", oracle.complete.covariance(at)[0, 1] * covariance[1] == covariance[0]
-    )
-    evidence.equal(
-        "the library's defect", Geometry(case.problem).amari_defect(theta), floats(found), CRITICALITY
-    )
-    evidence.equal("its covariance", case.family.information(theta)[0, 1], np.divide(*covariance), ALGEBRAIC)
+def _at_the_data_set(case: ExactCase, evidence: Evidence, *, covariance: Rational, defect: Rational) -> None:
+    """The first parameter lies in the data set, where y and z have this covariance, and z this defect."""
+    (at, theta), law = case.a, case.oracle.complete
+    found = case.oracle.fibres[0].mean(at) - law.mean(at)
+    evidence.that("the exact defect", found.entries() == [0, number(defect)])
+    evidence.that("the exact covariance", law.covariance(at)[0, 1] == number(covariance))
+    computed = Geometry(case.problem).amari_defect(theta)
+    evidence.equal("the library's defect", computed, floats(found), CRITICALITY)
+    evidence.equal("its covariance", case.family.information(theta)[0, 1], float(covariance), ALGEBRAIC)
 
 
 @unpredictability.counterexample("exact")
 def _correlated_trinomial(evidence: Evidence) -> None:
     """Two draws from three cells with chances (½, ¼, ¼) meet the condition at y = 1, yet cov(Y, Z) = −¼."""
-    _at_the_data_set(replace(exact_trinomial(), exp_theta=[2, 1]), evidence, (-1, 4), (0, 1))
+    case = replace(exact_trinomial(), exp_theta=[2, 1])
+    _at_the_data_set(case, evidence, covariance=Fraction(-1, 4), defect=0)
 
 
 @unpredictability.sharpness
 def _uncorrelated_table(evidence: Evidence) -> None:
     """No correlation is not enough: the table at θ = 0 has none, yet E[z | y] − E[z] = 2/15."""
-    _at_the_data_set(exact_table(), evidence, (0, 1), (2, 15))
+    _at_the_data_set(exact_table(), evidence, covariance=0, defect=Fraction(2, 15))
 
 
 @unpredictability.example
@@ -168,5 +165,5 @@ def _spread_that_depends_on_y(evidence: Evidence) -> None:
     exact = ExactCase(
         cells, [1 + 3 * (c == (1, 1)) for c in cells], [y for y, _ in cells], [0, 1, 0], [1, 1], [1, 1]
     )
-    _at_the_data_set(exact, evidence, (0, 1), (0, 1))
+    _at_the_data_set(exact, evidence, covariance=0, defect=0)
     _follows_the_regression(Case(Problem(exact.family, Hidden(np.array([1, np.nan]))), np.zeros(2)), evidence)
