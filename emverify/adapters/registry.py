@@ -1,0 +1,104 @@
+"""The libraries that have an adapter, and the options of each that are varied."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+from emverify.adapters import setups
+
+Grid = dict[str, tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    """As it is installed."""
+    setup: Callable[..., setups.Setup]
+    """From one value of each option in a grid."""
+    grids: list[Grid]
+    """For each model, the values of its options."""
+    cases: int
+
+    @property
+    def version(self) -> str:
+        return metadata.version(self.name)
+
+
+_FORMS = ("full", "tied", "diag", "spherical")
+_EITHER = (False, True)
+_CHAINS = {"implementation": ("log", "scaling"), "sequences": (1, 4), "priors": ("default", "none", "strong")}
+_MEASUREMENTS = (
+    *(f"gaussian_{form}" for form in ("unit", *_FORMS, "unit_nan", "diag_nan", "spherical_nan")),
+    *("bernoulli", "bernoulli_nan", "multinoulli", "multinoulli_nan"),
+)
+
+_ALL = [
+    Library(
+        "scikit-learn",
+        setups.mixture,
+        [
+            {
+                "model": ("GaussianMixture",),
+                "covariance_type": _FORMS,
+                "reg_covar": (0.0, 1e-6),
+                "dtype": ("float64", "float32"),
+                "shifted": _EITHER,
+            }
+        ],
+        cases=4,
+    ),
+    Library(
+        "hmmlearn",
+        setups.chain,
+        [
+            {"model": (model,), **_CHAINS, "held": ("none", "startprob", "transmat", *own), **more}
+            for model, own, more in (
+                ("GaussianHMM", ("means", "covars"), {"covariance_type": _FORMS, "shifted": _EITHER}),
+                ("GMMHMM", ("weights", "means", "covars"), {"covariance_type": _FORMS, "shifted": _EITHER}),
+                ("PoissonHMM", ("lambdas",), {}),
+                ("CategoricalHMM", ("emissionprob",), {}),
+            )
+        ],
+        cases=2,
+    ),
+    Library(
+        "stepmix",
+        setups.classes,
+        [{"model": ("StepMix",), "measurement": _MEASUREMENTS, "weighted": _EITHER}],
+        cases=4,
+    ),
+    Library(
+        "pykalman",
+        setups.kalman,
+        [{"model": ("KalmanFilter",), "learn": tuple(setups.LEARNED), "gaps": _EITHER}],
+        cases=2,
+    ),
+    Library(
+        "statsmodels",
+        setups.factors,
+        [
+            {
+                "model": ("DynamicFactorMQ",),
+                "idiosyncratic_ar1": (True, False),
+                "factor_orders": (1, 2),
+                "gaps": _EITHER,
+                "container": ("DataFrame", "ndarray"),
+            }
+        ],
+        cases=2,
+    ),
+]
+LIBRARIES = tuple(each.name for each in _ALL)
+
+
+def library(name: str) -> Library:
+    """The library of this name, which must be installed."""
+    wanted = str(name).lower().replace("sklearn", "scikit-learn")
+    if wanted not in LIBRARIES:
+        raise ValueError(f"library must be one of {', '.join(LIBRARIES)}, but it is {name!r}")
+    try:
+        metadata.version(wanted)
+    except metadata.PackageNotFoundError:
+        raise ValueError(f"{wanted} is not installed: run `pip install {wanted}`") from None
+    return _ALL[LIBRARIES.index(wanted)]

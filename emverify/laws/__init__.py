@@ -1,0 +1,35 @@
+"""The laws that any EM code must obey, checked from the outside."""
+
+from emverify.laws.findings import LAWS, Finding, LawResult, Report
+from emverify.laws.items import law_tests
+from emverify.laws.libraries import Survey, check_library
+from emverify.laws.runner import check
+from emverify.laws.symmetries import (
+    Symmetry,
+    Twin,
+    duplication,
+    labels,
+    origin,
+    row_order,
+    units,
+    weights_as_repeats,
+)
+
+__all__ = [
+    "LAWS",
+    "Finding",
+    "LawResult",
+    "Report",
+    "Survey",
+    "Symmetry",
+    "Twin",
+    "check",
+    "check_library",
+    "duplication",
+    "labels",
+    "law_tests",
+    "origin",
+    "row_order",
+    "units",
+    "weights_as_repeats",
+]

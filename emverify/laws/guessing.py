@@ -1,0 +1,120 @@
+"""The domain of parameters whose kinds were not declared, from the points that the code itself produced.
+
+A guess only has to keep probes inside the true domain, so the narrowest one that fits is the safest.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from emverify.coordinates import SLACK, Kinds, Layout, guess_kinds
+from emverify.numerics import Array, Indices
+
+
+class Piece(NamedTuple):
+    """Entries of the flat vector, in the shape in which they are of one kind."""
+
+    kind: str
+    entries: Indices
+    guessed: bool
+
+
+def pieces_of(layout: Layout, points: Array, slack: float) -> list[Piece]:
+    """Cut the flat vector into pieces, each of one kind at all the `points`, which are rows."""
+    places = layout.split(np.arange(layout.size))
+    whole: list[Piece] = []
+    loose: list[Piece] = []
+    for name, entries in places.items():
+        guessed = name in layout.guessed
+        kind = _block_kind(points[:, entries], slack) if guessed else layout.kinds[name]
+        if entries.size:
+            (whole if kind in ("simplex", "spd") else loose).append(Piece(kind, entries, guessed))
+    taken = np.zeros(layout.size, dtype=bool)
+    rows = list(_hidden_rows(loose, points, slack, taken))
+    for length in sorted({len(row) for row in rows}):
+        whole.append(Piece("simplex", np.array([row for row in rows if len(row) == length]), True))
+    for kind, entries, guessed in loose:
+        left = entries[~taken[entries]]
+        kinds = _entry_kinds(points[:, left]) if guessed else np.full(len(left), kind)
+        whole.extend(Piece(str(each), left[kinds == each], guessed) for each in np.unique(kinds))
+    return whole
+
+
+def _block_kind(values: Array, slack: float) -> str:
+    if values.ndim > 1 and values.size:
+        sums = values.sum(axis=-1, keepdims=True)
+        if np.abs(sums - 1).max() <= slack:
+            values = values / sums
+    (kind,) = guess_kinds(*values).values()
+    # A square block of means that are far from the origin is nearly symmetric too, and may be definite.
+    if (
+        kind == "spd"
+        and (np.abs(values - values.mT).max(axis=(-1, -2)) > np.linalg.eigvalsh(values)[..., 0] / 1e3).any()
+    ):
+        return "real"
+    return kind
+
+
+def _entry_kinds(values: Array) -> Any:
+    """Entries are guessed one by one, since a block may pack a weight beside a mean."""
+    low, high = values.min(axis=0), values.max(axis=0)
+    # Zeros and ones that never move are an edge only in a block that otherwise keeps to that side of them.
+    moved = low < high
+    signed = moved.any() and (low >= 0).all()
+    positive = (low > 0) | ((low == 0) & (moved | signed))
+    below = (high < 1) | ((high == 1) & ((values[0] < 1) | (signed and (high <= 1).all())))
+    return np.where(positive, np.where(below, "probability", "positive"), "real")
+
+
+def _hidden_rows(loose: list[Piece], points: Array, slack: float, taken: Any) -> Iterator[Indices]:
+    """Entries that always sum to one: along any axis, inside a packed vector, or across blocks."""
+    open_pieces = [piece.entries for piece in loose if piece.guessed or piece.kind != "real"]
+    orders = [np.moveaxis(e, axis, -1).ravel() for e in open_pieces for axis in reversed(range(e.ndim))]
+    if open_pieces:
+        orders.append(np.concatenate(open_pieces, axis=None))
+    shares: Any = ((points >= 0) & (points <= 1 + slack)).all(axis=0)
+    for order in orders:
+        order = order[shares[order] & ~taken[order]]
+        totals = np.hstack([np.zeros((len(points), 1)), points[:, order].cumsum(axis=1)])
+        mean = totals.mean(axis=0)
+        ends = np.minimum(np.searchsorted(mean, mean + 1 - slack), len(order))
+        for first in np.flatnonzero((np.abs(totals[:, ends] - totals - 1) <= slack).all(axis=0)):
+            row = order[first : ends[first]]
+            if len(row) > 1 and not taken[row].any() and np.ptp(points[:, row], axis=0).any():
+                taken[row] = True
+                yield row
+
+
+def logged_simplices(start: Any, kinds: Kinds) -> list[str]:
+    """The real blocks whose exponentials sum to one. Taken as free, they could raise any likelihood."""
+    if not isinstance(start, Mapping) or isinstance(kinds, str):
+        return []
+    found = []
+    for name, block in start.items():
+        if (
+            isinstance(block, np.ndarray)
+            and block.dtype.kind == "f"
+            and block.shape[-1:] > (1,)
+            and block.size
+        ):
+            free = (kinds or {}).get(name, "real") == "real"
+            if free and block.max() <= 0 and np.abs(np.exp(block).sum(axis=-1) - 1).max() <= SLACK:
+                found.append(name)
+    return found
+
+
+def described(layout: Layout, pieces: list[Piece]) -> dict[str, set[str]]:
+    """For each block that was guessed, the kinds of its entries."""
+    kinds = np.empty(layout.size, dtype=object)
+    for piece in pieces:
+        kinds[piece.entries] = piece.kind
+    return {name: set(kinds[layout.places[name]]) for name in layout.guessed}
+
+
+def summarised(kinds: set[str]) -> str:
+    """One block's guesses over all its entries and cases, as the widest of them."""
+    if "log simplex" in kinds:
+        return "log simplex"
+    widest = next((kind for kind in ("real", "positive", "probability", "spd") if kind in kinds), "simplex")
+    return widest + (" (partly simplex)" if "simplex" in kinds and widest != "simplex" else "")

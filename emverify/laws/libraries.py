@@ -1,0 +1,131 @@
+"""The laws on other libraries' EM, over their options as well as over data."""
+
+import itertools
+import os
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from emverify import adapters
+from emverify.adapters.setups import Setup
+from emverify.laws import symmetries
+from emverify.laws.findings import Report, Verdict
+from emverify.laws.runner import check
+from emverify.validation import whole
+
+Options = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """One check for each combination of options that was tried. `str(survey)` is the message."""
+
+    library: str
+    version: str
+    checks: list[tuple[Options, Report]]
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {report.verdict for _, report in self.checks}
+        return "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
+
+    def __bool__(self) -> bool:
+        return self.verdict == "pass"
+
+    def __str__(self) -> str:
+        failed = [(options, report) for options, report in self.checks if report.finding]
+        count = f"{len(failed)} of {len(self.checks)} combinations of options failed"
+        lines = [f"{self.verdict.upper()}  {self.library} {self.version}: {count}"]
+        for options, report in self.checks:
+            lines.append(
+                f"  {report.verdict:9} {report.finding.law if report.finding else '':10} {_spelled(options)}"
+            )
+        # The table has them all, so one example of each kind of failure is enough.
+        kinds = {(o["model"], r.finding and r.finding.law): (o, r) for o, r in reversed(failed)}
+        for options, report in reversed(kinds.values()):
+            lines += ["", _spelled(options), textwrap.indent(str(report), "  ")]
+        return "\n".join(lines)
+
+
+def _spelled(options: Options) -> str:
+    return " ".join(f"{name}={value}" for name, value in options.items())
+
+
+def check_library(
+    name: str,
+    seed: int = 0,
+    *,
+    cases: int | None = None,
+    save: bool | str | os.PathLike[str] = True,
+    progress: Callable[[int, int], None] | None = None,
+    **pinned: Any,
+) -> Survey:
+    """Check one of `emverify.adapters.LIBRARIES`, with every pair of values of its options.
+
+    `pinned` keeps an option at one value, as in `model="GaussianHMM", held="none"`. `cases` is how many
+    to make for each combination. `progress(done, total)` is called before each.
+    """
+    library = adapters.library(name)
+    rng = np.random.default_rng(whole("seed", seed, 0))
+    chosen = [options for grid in _pinned(library.grids, pinned) for options in covering(grid, rng)]
+    checks = []
+    for done, options in enumerate(chosen):
+        if progress:
+            progress(done, len(chosen))
+        setup = library.setup(**options)
+        report = check(
+            setup.step,
+            setup.loglik,
+            setup.make,
+            setup.kinds,
+            fixed=setup.fixed,
+            claim=setup.claim,
+            seed=int(rng.integers(2**16)),
+            symmetries=_symmetries(setup),
+            cases=library.cases if cases is None else cases,
+            save=save,
+        )
+        checks.append((options, report))
+    return Survey(library.name, library.version, checks)
+
+
+def _pinned(grids: list[dict[str, tuple[Any, ...]]], pinned: Options) -> list[dict[str, tuple[Any, ...]]]:
+    for name, value in pinned.items():
+        values = list(dict.fromkeys(each for grid in grids for each in grid.get(name, ())))
+        if not values:
+            known = ", ".join(dict.fromkeys(key for grid in grids for key in grid))
+            raise ValueError(f"the options of this library are {known}, and {name!r} is none of them")
+        if value not in values:
+            raise ValueError(f"{name} must be one of {', '.join(map(repr, values))}, but it is {value!r}")
+    fitting = [grid for grid in grids if all(value in grid.get(name, ()) for name, value in pinned.items())]
+    if not fitting:
+        raise ValueError(f"no model of this library takes all of {_spelled(pinned)}")
+    return [grid | {name: (value,) for name, value in pinned.items()} for grid in fitting]
+
+
+def covering(grid: Mapping[str, tuple[Any, ...]], rng: np.random.Generator) -> list[Options]:
+    """Few combinations that between them hold every pair of values. The first is that of the first values."""
+    everything = [tuple(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    pairs = {row: set(itertools.combinations(row, 2)) for row in everything}
+    shuffled, chosen = [everything[i] for i in rng.permutation(len(everything))], [everything[0]]
+    left = set().union(*pairs.values()) - pairs[chosen[0]]
+    while left:
+        chosen.append(max(shuffled, key=lambda row: len(pairs[row] & left)))
+        left -= pairs[chosen[-1]]
+    return [dict(row) for row in sorted(chosen, key=everything.index)]
+
+
+def _symmetries(setup: Setup) -> list[symmetries.Symmetry]:
+    found = [symmetries.row_order(), symmetries.duplication()] if setup.independent_rows else []
+    if setup.weighted:
+        found.append(symmetries.weights_as_repeats("sample_weight"))
+    if setup.labels:
+        found.append(symmetries.labels(**setup.labels))
+    if setup.powers:
+        found.append(symmetries.units("x", **setup.powers))
+    if setup.locations:
+        found.append(symmetries.origin("x", locations=setup.locations))
+    return found

@@ -1,0 +1,134 @@
+"""Pairs `(start, x)` for `emverify.check`, with the block names and shapes of emverify's own models.
+
+Sizes and hazards are drawn, so they shrink. The numbers come from one drawn seed. `hazards` lists what a
+case may suffer from; each suffers from at most one, and some from none.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+from emverify.numerics import Array
+from emverify.strategies import samples
+from emverify.validation import whole
+
+Case = tuple[dict[str, Array], Array]
+Sizes = int | tuple[int, int]
+
+HAZARDS = ("overlap", "outlier", "far start", "units", "offset", "ties", "long")
+FORMS = ("full", "tied", "diag", "spherical")
+LONG = 10  # times the usual number of rows
+OFFSET = 2.0**23  # standard deviations from the origin: squares keep two digits there, differences nine
+
+
+def _sizes(name: str, value: Sizes, least: int) -> st.SearchStrategy[int]:
+    low, high = value if isinstance(value, tuple) and len(value) == 2 else (value, value)
+    low = whole(name, low, least)
+    return st.integers(low, whole(name, high, low))
+
+
+def _basics(rows: Sizes, hazards: Collection[str]) -> st.SearchStrategy[tuple[int, int, str]]:
+    """The number of rows, the seed and the hazard."""
+    hazards = [hazards] if isinstance(hazards, str) else list(hazards)
+    for hazard in hazards:
+        if hazard not in HAZARDS:
+            raise ValueError(f"hazards must be among {', '.join(HAZARDS)}, but has {hazard!r}")
+    drawn = st.tuples(_sizes("rows", rows, 4), st.integers(0, 2**24), st.sampled_from(["none", *hazards]))
+    return drawn.map(lambda d: (d[0] * (LONG if d[2] == "long" else 1), d[1], d[2]))
+
+
+def _form(covariance: str) -> str:
+    if covariance not in FORMS:
+        raise ValueError(f"covariance must be one of {', '.join(FORMS)}, but it is {covariance!r}")
+    return covariance
+
+
+def _normals(rng: np.random.Generator, labels: Any, count: int, columns: int, form: str, hazard: str) -> Case:
+    start, x = samples.clusters(rng, labels, count, columns, form, 1.5 if hazard == "overlap" else 4.0)
+    if hazard == "outlier":
+        x[rng.integers(len(x))] += 60
+    elif hazard == "far start":
+        start["means"] += rng.normal(0, 4, columns)
+        start["covariances"] *= 30
+    elif hazard == "ties":
+        x = np.round(2 * x) / 2
+    unit = 10.0 ** rng.choice([-6, -3, 3, 6]) if hazard == "units" else 1.0
+    shift = OFFSET * (hazard == "offset")
+    start |= {"means": start["means"] * unit + shift, "covariances": start["covariances"] * unit**2}
+    return start, x * unit + shift
+
+
+def mixture_inputs(
+    *,
+    components: Sizes = (2, 3),
+    columns: Sizes = (1, 3),
+    rows: Sizes = (40, 150),
+    covariance: str = "full",
+    hazards: Collection[str] = HAZARDS,
+) -> st.SearchStrategy[Case]:
+    """For a mixture of normals: `weights`, `means` and `covariances`, and `x` with one row for each point."""
+    form = _form(covariance)
+
+    def build(basics: tuple[int, int, str], count: int, width: int) -> Case:
+        rng = np.random.default_rng(basics[1])
+        return _normals(rng, rng.permutation(basics[0]) % count, count, width, form, basics[2])
+
+    return st.builds(
+        build, _basics(rows, hazards), _sizes("components", components, 1), _sizes("columns", columns, 1)
+    )
+
+
+def count_inputs(
+    *, components: Sizes = (2, 3), rows: Sizes = (40, 150), hazards: Collection[str] = HAZARDS
+) -> st.SearchStrategy[Case]:
+    """For a mixture of Poisson laws: `weights` and `rates`, and a vector of counts."""
+
+    def build(basics: tuple[int, int, str], count: int) -> Case:
+        rng, hazard = np.random.default_rng(basics[1]), basics[2]
+        scale = {"overlap": 0.7, "ties": 0.2, "units": 1e3, "offset": 1e5}.get(hazard, 2.0)
+        start, x = samples.counts(rng, rng.permutation(basics[0]) % count, count, scale)
+        x[0] += 400 * (hazard == "outlier")
+        start["rates"] *= 3 if hazard == "far start" else 1
+        return start, x
+
+    return st.builds(build, _basics(rows, hazards), _sizes("components", components, 1))
+
+
+def missing_inputs(
+    *, columns: Sizes = (2, 4), rows: Sizes = (30, 100), hazards: Collection[str] = HAZARDS
+) -> st.SearchStrategy[Case]:
+    """For a normal with gaps: `mean` and `covariance`, and `x` with NaN. Here "overlap" means many gaps."""
+
+    def build(basics: tuple[int, int, str], width: int) -> Case:
+        rng, hazard = np.random.default_rng(basics[1]), basics[2]
+        # Two clusters, taken as one normal, make the columns correlated.
+        start, x = _normals(rng, rng.integers(0, 2, basics[0]), 2, width, "tied", hazard)
+        gaps = samples.with_gaps(rng, x, 0.5 if hazard == "overlap" else 0.25)
+        return {"mean": start["means"][0], "covariance": start["covariances"]}, gaps
+
+    return st.builds(build, _basics(rows, hazards), _sizes("columns", columns, 2))
+
+
+def sequence_inputs(
+    *,
+    states: Sizes = (2, 3),
+    columns: Sizes = 1,
+    rows: Sizes = (60, 150),
+    covariance: str = "diag",
+    hazards: Collection[str] = HAZARDS,
+) -> st.SearchStrategy[Case]:
+    """For a normal HMM: `initial`, `transitions`, `means` and `covariances`, and a sequence `x`."""
+    form = _form(covariance)
+
+    def build(basics: tuple[int, int, str], count: int, width: int) -> Case:
+        rng = np.random.default_rng(basics[1])
+        (initial, transitions), path = samples.chain(rng, basics[0], count)
+        start, x = _normals(rng, path, count, width, form, basics[2])
+        del start["weights"]
+        return {"initial": initial, "transitions": transitions, **start}, x
+
+    return st.builds(
+        build, _basics(rows, hazards), _sizes("states", states, 1), _sizes("columns", columns, 1)
+    )

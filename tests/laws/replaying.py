@@ -1,0 +1,26 @@
+"""Running a report's reproducer on any functions."""
+
+import inspect
+import warnings
+
+
+def replay(report, step, loglik, **options):
+    """What the reproducer raises, or None."""
+    names = {"__name__": "reproducer"}
+    exec(report.reproducer, names)
+    wanted = options.keys() & inspect.signature(names["reproduce"]).parameters.keys()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            names["reproduce"](step, loglik, **{name: options[name] for name in wanted})
+        except Exception as error:
+            return error
+    return None
+
+
+def assert_reproduced(report, step, loglik, **options):
+    raised = replay(report, step, loglik, **options)
+    if report.finding.traceback:
+        assert type(raised).__name__ in report.finding.headline
+    else:
+        assert isinstance(raised, AssertionError), (raised, report.reproducer)
