@@ -18,10 +18,32 @@ from emverify.theorems.tally import Tally
 from emverify.theorems.trial import Plan, try_claim
 
 # The claims that take any `Case`, and the options of `solve` that some of them are about.
-GENERAL_CLAIMS = (
-    "em-monotone lemma-1 lemma-2 rem-5 prop-1 prop-2 lemma-3 lemma-4 eq-18 lemma-5 prop-3 cor-1 thm-1 thm-2 "
-    "rem-13 cor-4 prop-4 eq-30 prop-5 thm-3 thm-4 sec-7-3 fisher-score linear-rate"
-).split()
+GENERAL_CLAIMS = [
+    "em-monotone",
+    "lemma-1",
+    "lemma-2",
+    "rem-5",
+    "prop-1",
+    "prop-2",
+    "lemma-3",
+    "lemma-4",
+    "eq-18",
+    "lemma-5",
+    "prop-3",
+    "cor-1",
+    "thm-1",
+    "thm-2",
+    "rem-13",
+    "cor-4",
+    "prop-4",
+    "eq-30",
+    "prop-5",
+    "thm-3",
+    "thm-4",
+    "sec-7-3",
+    "fisher-score",
+    "linear-rate",
+]
 _OPTIONS = {
     "thm-1": {"step_sizes": step_sizes(largest=1)},
     "rem-13": {"step_sizes": step_sizes(largest=1)},

@@ -1,8 +1,8 @@
 """Section 6: the abstract convergence theorem, its lemmas and its rates."""
 
+from emverify.properties.published import REAL
 from hypothesis import strategies as st
 
-from emverify.properties.published import REAL
 from emverify.strategies.constructed import prescribed_rates
 from emverify.strategies.exponential import CONVEX, problems
 from emverify.strategies.schemes import inexact_steps, powers, quadratics, step_sizes, with_options

@@ -1,6 +1,7 @@
 """Sections 2 and 3: proximal points, descent, and exponential families."""
 
 from emverify.properties.published import REAL
+
 from emverify.strategies.constructed import local_steps
 from emverify.strategies.exponential import problems
 from emverify.strategies.schemes import quadratics, step_sizes, with_options

@@ -1,6 +1,7 @@
 """Fisher's identity and the linear rate."""
 
 from emverify.properties.published import REAL
+
 from emverify.strategies.exponential import problems
 from emverify.testing import claim_test
 from emverify.theorems.classical.scores import fisher_score, linear_rate

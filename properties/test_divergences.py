@@ -1,6 +1,7 @@
 """Sections 4 and 5: divergences, missing information, and dimension reduction."""
 
 from emverify.properties.published import REAL
+
 from emverify.strategies.constructed import curved_fibres
 from emverify.strategies.exponential import problems
 from emverify.testing import claim_test

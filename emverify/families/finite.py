@@ -67,7 +67,7 @@ class Finite(Family):
         rows = self.statistics[self.possible]
         return row_space(rows - rows[0], np.abs(rows).max(axis=0))
 
-    @property
+    @cached_property
     def curvature(self) -> Curvature:
         """No variance exceeds the square of the radius of a ball that holds the statistics."""
         rows = self.statistics[self.possible]

@@ -1,16 +1,17 @@
 """Gaussian families, with known and with unknown covariance."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
 
 from emverify.families.family import MOST_DIMENSIONS, Family
+from emverify.families.finite import unpacked
 from emverify.numerics import Array
-from emverify.smooth import Quadratic, Taylor, outside
+from emverify.smooth import Quadratic, Taylor
 from emverify.smooth.functions import Curvature
 from emverify.validation import covariance_matrix, numbers, settle, whole, within
 
@@ -36,43 +37,40 @@ class Gaussian(Family):
     def curvature(self) -> Curvature:
         return self._quadratic.curvature
 
+    @cached_property
+    def precision(self) -> Array:
+        return np.linalg.inv(self.covariance).astype(float)
+
+    def invert_gradient(self, gradient: Array) -> Array:
+        """With one round of refinement, since an inverse alone loses the covariance's condition number."""
+        theta = self.precision.dot(gradient)
+        return theta + self.precision.dot(gradient - self.covariance.dot(theta))
+
 
 class Slices(NamedTuple):
-    """Parallel affine sets `anchor + free·z`, with the mean and scatter of their anchors."""
+    """The affine sets `anchor + z·free` on which some observations put `y = (1, x)`."""
 
+    share: float
     free: Array
-    centre: Array
-    scatter: Array
+    anchors: Array
+    """Rows whose outer products sum to the average of those of the anchors."""
 
+    @classmethod
+    def through(cls, points: Array, free: Array, share: float = 1.0) -> "Slices":
+        """One slice through each point, along the columns of `free`."""
+        lifted = np.column_stack([np.ones(len(points)), points]) / math.sqrt(len(points))
+        anchors = np.linalg.qr(lifted, mode="r") if len(lifted) > lifted.shape[1] else lifted
+        return cls(
+            share, *map(np.ascontiguousarray, (np.column_stack([np.zeros(free.shape[1]), free.T]), anchors))
+        )
 
-def gaussian_integral(
-    shift: Array, precision: Array, slices: Slices
-) -> tuple[float, Array, Array, Array] | None:
-    """Integrate `exp(shift·x − x·precision·x / 2)` over each slice; None if that diverges.
+    def integrate(self, precision: Array) -> tuple[float, Array, Array]:
+        """The log integral of `exp(−x·precision·x / 2)`, the mean and the covariance, each averaged."""
+        from emverify.families.gaussian_kernels import integrate
 
-    Gives the average log integral, the average and the scatter of the slices' means, and their covariance.
-    """
-    free = slices.free
-    inverted = _inverse(free.T.dot(precision).dot(free))
-    if inverted is None:
-        return None
-    covariance = free.dot(inverted[0]).dot(free.T)
-    mean = slices.centre + covariance.dot(shift - precision.dot(slices.centre))
-    regression = np.eye(len(shift)) - covariance.dot(precision)
-    scatter = regression.dot(slices.scatter).dot(regression.T)
-    exponent = mean.dot(shift - precision.dot(mean) / 2) - np.vdot(precision, scatter) / 2
-    return exponent + (free.shape[1] * math.log(2 * math.pi) - inverted[1]) / 2, mean, scatter, covariance
-
-
-def _inverse(matrix: Array) -> tuple[Array, float] | None:
-    """The inverse and the log determinant of a matrix, or None if it is not positive definite."""
-    if not matrix.size:
-        return matrix, 0.0
-    factor, failed = dpotrf(matrix)
-    if failed or not math.isfinite(factor[-1, -1]):
-        return None
-    root = dtrtri(factor)[0]
-    return root.dot(root.T), 2 * sum(map(math.log, factor.diagonal()))
+        form, means, covariance = np.zeros((3, len(precision) + 1, len(precision) + 1))
+        form[1:, 1:] = precision
+        return integrate(form, self.free, self.anchors, means, covariance), means[0, 1:], covariance[1:, 1:]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +94,12 @@ class FullGaussian(Family):
         return rows[-self.dimension :], columns[-self.dimension :]
 
     @cached_property
-    def _quadruples(self) -> Any:
-        """Flat indices of the entries (ik, il, jl, jk) for each two pairs (i, j) and (k, l)."""
-        i, j = (index[:, None] for index in self._pairs)
-        return np.array([(self.size + 1) * a + b.T for a, b in [(i, i), (i, j), (j, j), (j, i)]])
+    def _whole_space(self) -> Slices:
+        return Slices.through(np.zeros((1, self.size)), np.eye(self.size))
 
     @cached_property
-    def _whole_space(self) -> Slices:
-        return Slices(np.eye(self.size), np.zeros(self.size), np.zeros((self.size, self.size)))
+    def _expand(self) -> Callable[[Array], Taylor]:
+        return self.conditioned([self._whole_space], 0.0)
 
     @cached_property
     def interior(self) -> Array:
@@ -118,16 +114,11 @@ class FullGaussian(Family):
 
     def moments(self, theta: Any) -> tuple[Array, Array]:
         """The mean and covariance of `x`."""
-        integral = gaussian_integral(*self.exponent(self.point("theta", theta)), self._whole_space)
-        if integral is None:
-            raise ValueError(f"theta is outside the family's domain: {theta}")
-        return integral[1], integral[3]
-
-    def exponent(self, theta: Array) -> tuple[Array, Array]:
-        """`θ·T(x)` as `shift·x − x·precision·x / 2`."""
-        form = np.zeros((self.size + 1,) * 2)
-        form[self._pairs] = theta
-        return form[0, 1:], -(form + form.T)[1:, 1:]
+        theta = self.point("theta", theta)
+        self.mean(theta)  # refuses a parameter outside the domain
+        form = self._symmetric(theta)
+        covariance = self._whole_space.integrate(-(form + np.diag(form.diagonal()))[1:, 1:])[2]
+        return covariance @ form[0, 1:], covariance
 
     def products(self, first: Array, second: Array) -> Array:
         """The symmetric bilinear form whose value at `y = (1, x)` twice is T(x)."""
@@ -135,33 +126,33 @@ class FullGaussian(Family):
         return (first[..., i] * second[..., j] + first[..., j] * second[..., i]) / 2
 
     def taylor(self, x: Array) -> Taylor:
-        return self.taylor_on(self._whole_space, x)
+        return self._expand(x)
 
-    def taylor_on(self, slices: Slices, theta: Array) -> Taylor:
-        """`taylor` of the family conditioned on each slice, averaged. The fourth moments are Isserlis'."""
-        integral = gaussian_integral(*self.exponent(theta), slices)
-        if integral is None:
-            return outside(self.dimension)
-        value, mean, scatter, inner = integral
-        y = np.concatenate([[1.0], mean])
-        means, covariance = y[:, None] * y, np.zeros((self.size + 1,) * 2)
-        means[1:, 1:] += scatter
-        covariance[1:, 1:] = inner
-        c, m = covariance.take(self._quadruples), means.take(self._quadruples)
-        terms = (c[:2] + m[:2]) * c[2:] + c[:2] * m[2:]
-        return value, (means + covariance)[self._pairs], terms[0] + terms[1]
+    def conditioned(self, patterns: Sequence[Slices], constant: float) -> Callable[[Array], Taylor]:
+        """`taylor` of the family given that x lies on a slice, averaged, with `constant` added to ψ."""
+        from emverify.families.gaussian_kernels import sliced_taylor
+
+        blocks = [block for slices in patterns for block in (slices.free, slices.anchors)]
+        cuts, shares = np.cumsum([0, *map(len, blocks)]), np.array([slices.share for slices in patterns])
+        tables = np.column_stack(self._pairs), np.vstack(blocks), cuts, shares, constant
+        return unpacked(partial(sliced_taylor, *tables), self.dimension)
 
     def invert_gradient(self, gradient: Array) -> Array:
-        second = np.zeros((self.size + 1,) * 2)
-        second[self._pairs] = second[self._pairs[::-1]] = gradient
+        second = self._symmetric(gradient)
         mean = second[0, 1:]
         return self._pack(mean, second[1:, 1:] - mean[:, None] * mean)
 
+    def _symmetric(self, entries: Array) -> Array:
+        matrix = np.zeros((self.size + 1,) * 2)
+        matrix[self._pairs] = matrix[self._pairs[::-1]] = entries
+        return matrix
+
     def _pack(self, mean: Array, covariance: Array) -> Array:
-        inverted = _inverse(covariance)
-        if inverted is None:
+        # The integral's covariance is the inverse of the matrix that it is given.
+        value, _, precision = self._whole_space.integrate(covariance)
+        if not math.isfinite(value):
             return np.full(self.dimension, np.nan)
         form = np.zeros((self.size + 1,) * 2)
-        form[0, 1:], form[1:, 1:] = inverted[0].dot(mean), -inverted[0]
+        form[0, 1:], form[1:, 1:] = precision.dot(mean), -precision
         form.flat[:: self.size + 2] /= 2
         return form[self._pairs]

@@ -30,10 +30,14 @@ class Poisson(Family):
         settle(self, size=size, dimension=size, span=np.eye(size))
 
     def taylor(self, x: Array) -> Taylor:
-        if not x.max() < LARGEST_EXPONENT:
+        return self.weighted_taylor(1.0, x)
+
+    def weighted_taylor(self, weights: Array | float, x: Array) -> Taylor:
+        """With each coordinate's term of ψ multiplied by a weight."""
+        if not all(entry < LARGEST_EXPONENT for entry in x.tolist()):
             return outside(self.dimension)
-        rates = np.exp(x)
-        return rates.sum(), rates, self.span * rates
+        rates = weights * np.exp(x)
+        return math.fsum(rates.tolist()), rates, self.span * rates
 
     def invert_gradient(self, gradient: Array) -> Array:
         return np.log(gradient) if gradient.min() > 0 else outside(self.dimension)[1]
@@ -55,10 +59,15 @@ class Gamma(Family):
         return -np.ones(self.dimension)
 
     def taylor(self, x: Array) -> Taylor:
-        if not x.max() < -1e-150:  # any nearer to the edge, the variance overflows
+        return self.weighted_taylor(1.0, x)
+
+    def weighted_taylor(self, weights: Array | float, x: Array) -> Taylor:
+        """With each coordinate's term of ψ multiplied by a weight."""
+        if not all(entry < -1e-150 for entry in x.tolist()):  # any nearer to the edge, the variance overflows
             return outside(self.dimension)
-        mean = -self.shapes / x
-        return -self.shapes.dot(np.log(-x)), mean, self.span * (-mean / x)
+        shapes, rates = weights * self.shapes, -x
+        mean = shapes / rates
+        return -shapes.dot(np.log(rates)), mean, self.span * (mean / rates)
 
     def invert_gradient(self, gradient: Array) -> Array:
         return -self.shapes / gradient if gradient.min() > 0 else outside(self.dimension)[1]

@@ -142,6 +142,8 @@ class _EM:
     ) -> None:
         self.problem, self.start, self.scheme = problem, start, scheme
         self.evaluate, self.advance, self.distance = evaluate, advance, problem.distance
+        if scheme is not None:
+            self.distance = lambda old, new: scheme.measure(problem.distance(old, new))
 
     def conclude(self, run: Run) -> Run:
         if self.scheme is not None:

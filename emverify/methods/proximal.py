@@ -70,7 +70,7 @@ class _ProximalMethod:
         return self.scheme.advance(x, self.problem.regularizer.around(x))
 
     def distance(self, old: Array, new: Array) -> float:
-        return math.dist(old, new) / max(1.0, math.hypot(*new))
+        return self.scheme.measure(math.dist(old, new) / max(1.0, math.hypot(*new)))
 
     def conclude(self, run: Run) -> Run:
         escaped = run.status == "nonfinite" and not self.problem.constraint.bounded

@@ -80,6 +80,13 @@ class Scheme:
             self.tied.append(self.k)
         return point if self.inexact is None else self._spoil(self.inexact, pulls, tilt, x, point)
 
+    def measure(self, length: float) -> float:
+        """A step's length. Standing still proves nothing while a list of step sizes has more to come."""
+        pending = any(
+            np.ndim(schedule.sizes) and self.k < np.size(schedule.sizes) for _, schedule in self.terms
+        )  # type: ignore[arg-type]
+        return math.inf if length == 0 and pending else length
+
     def record(self, run: Run) -> Run:
         ties = tuple(k for k in self.tied if k <= run.iterations)
         return replace(run, global_steps=self.global_steps, ties=ties)

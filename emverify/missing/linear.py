@@ -1,19 +1,19 @@
 """Linear functions of the complete data, hidden coordinates among them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from emverify.families import Family, Finite, FullGaussian, Gamma, Gaussian, Poisson
 from emverify.families.family import Derived
-from emverify.families.gaussian import Slices, gaussian_integral
+from emverify.families.gaussian import Slices
 from emverify.missing.grouped import observe_sets
-from emverify.missing.observation import Observation, blend, rows_of, unsupported
+from emverify.missing.observation import Observation, rows_of, unsupported
 from emverify.missing.totals import observe_totals
 from emverify.numerics import FEASIBLE, Array, complement, row_space
-from emverify.smooth import Quadratic, Taylor
+from emverify.smooth import Quadratic
 from emverify.validation import numbers, settle
 
 
@@ -66,11 +66,14 @@ def observe_linear(family: Finite | Gaussian | FullGaussian, matrix: Array, valu
     if row_space(matrix.T, np.abs(matrix).max(axis=1)).shape[1] < len(matrix):
         raise ValueError("matrix must have independent rows, or the observation has no density")
     patterns, which = np.unique(~np.isnan(values), axis=0, return_inverse=True)
-    parts = []
-    for index, seen in enumerate(patterns):
-        rows = values[which.ravel() == index][:, seen]
-        parts.append((len(rows) / len(values), None, _sliced(family, matrix[seen], rows)))
-    return Observation(family, blend(family, parts), float(len(values)))
+    groups = [(matrix[seen], values[which.ravel() == index][:, seen]) for index, seen in enumerate(patterns)]
+    slices, log_jacobians = zip(*(_slices(*group, len(values)) for group in groups), strict=True)
+    conditional = (
+        _full(family, slices, sum(log_jacobians))
+        if isinstance(family, FullGaussian)
+        else _known(family, slices, sum(log_jacobians))
+    )
+    return Observation(family, conditional, float(len(values)))
 
 
 def _level_sets(family: Finite, matrix: Array, values: Array) -> Observation:
@@ -91,32 +94,28 @@ def _level_sets(family: Finite, matrix: Array, values: Array) -> Observation:
     )
 
 
-def _sliced(family: Gaussian | FullGaussian, matrix: Array, values: Array) -> Family:
-    """The family conditioned on `matrix·x = y`, averaged over the rows `y` of `values`."""
-    gram = matrix @ matrix.T
-    anchors = np.linalg.solve(gram, values.T).T @ matrix
-    centred = anchors - anchors.mean(axis=0)
-    slices = Slices(complement(matrix.T), anchors.mean(axis=0), centred.T @ centred / len(anchors))
-    log_jacobian = -float(np.linalg.slogdet(gram)[1]) / 2
-    if isinstance(family, FullGaussian):
-        expand = partial(_shifted_taylor, family, slices, log_jacobian)
-        return Derived(expand, family.interior, _quadratic_span(family, slices.free, anchors))
-    integral = gaussian_integral(family.interior, np.linalg.inv(family.covariance).astype(float), slices)
-    assert integral is not None
-    value, mean, _, covariance = integral
+def _slices(matrix: Array, values: Array, count: int) -> tuple[Slices, float]:
+    """The sets `matrix·x = y` for the rows `y` of `values`, and their share of the log Jacobian."""
+    gram, share = matrix @ matrix.T, len(values) / count
+    slices = Slices.through(np.linalg.solve(gram, values.T).T @ matrix, complement(matrix.T), share)
+    return slices, -share * float(np.linalg.slogdet(gram)[1]) / 2
+
+
+def _known(family: Gaussian, patterns: Sequence[Slices], constant: float) -> Family:
+    """With the covariance known, ψ_y is a quadratic, which its expansion at zero fixes."""
+    integrals = [[slices.share * part for part in slices.integrate(family.precision)] for slices in patterns]
+    value, mean, covariance = (np.sum(parts, axis=0) for parts in zip(*integrals, strict=True))
     log_base = -float(np.linalg.slogdet(2 * math.pi * family.covariance)[1]) / 2
-    normaliser = Quadratic(covariance, mean, value + log_base + log_jacobian)
-    return Derived(normaliser.taylor, family.interior, slices.free, normaliser.matrix)
+    normaliser = Quadratic(covariance, mean, float(value) + log_base + constant)
+    span = row_space(np.vstack([slices.free[:, 1:] for slices in patterns]))
+    return Derived(normaliser.taylor, family.interior, span, normaliser.matrix)
 
 
-def _shifted_taylor(family: FullGaussian, slices: Slices, constant: float, theta: Array) -> Taylor:
-    value, mean, information = family.taylor_on(slices, theta)
-    return value + constant, mean, information
-
-
-def _quadratic_span(family: FullGaussian, free: Array, anchors: Array) -> Array:
+def _full(family: FullGaussian, patterns: Sequence[Slices], constant: float) -> Family:
     """T(a + z) − T(a) is linear in the products of a free direction z with (1, a) and with another z."""
-    lifted = np.column_stack([np.ones(len(anchors)), anchors])
-    directions = np.column_stack([np.zeros(free.shape[1]), free.T])
-    partners = np.vstack([row_space(lifted).T, directions])
-    return row_space(family.products(directions[:, None], partners).reshape(-1, family.dimension))
+    differences = [
+        family.products(slices.free[:, None], np.vstack([row_space(slices.anchors).T, slices.free]))
+        for slices in patterns
+    ]
+    span = row_space(np.vstack([rows.reshape(-1, family.dimension) for rows in differences]))
+    return Derived(family.conditioned(patterns, constant), family.interior, span)

@@ -19,50 +19,49 @@ def observe_totals(family: Poisson | Gamma, blocks: Indices, totals: Array, name
         require(name, totals, unseen | ((totals >= 0) & (totals == totals.round())), "must be counts")
     else:
         require(name, totals, unseen | (totals > 0), "must be positive")
-    parts: list[tuple[float, Indices, Family]] = []
+    parts: list[tuple[float, Indices | None, Family]] = []
+    # What is known exactly and what is not seen at all each make one part, however many blocks there are.
+    statistic, log_weight = np.zeros(family.dimension), 0.0
     for block, column in enumerate(totals.T):
         cells, seen = np.flatnonzero(blocks == block), column[~unseen[:, block]]
-        free = Poisson(len(cells)) if isinstance(family, Poisson) else Gamma(family.shapes[cells])
-        if len(seen):
-            given = (
-                _multinomial(len(cells), seen)
-                if isinstance(free, Poisson)
-                else _gamma_split(free.shapes, seen)
-            )
-            parts.append((len(seen) / len(column), cells, given))
-        if len(seen) < len(column):
-            parts.append((1 - len(seen) / len(column), cells, free))
+        share = len(seen) / len(column)
+        if isinstance(family, Poisson):
+            log_weight -= gammaln(seen + 1).sum() / len(column)
+        else:
+            shape = family.shapes[cells].sum()
+            log_weight += (shape - 1) * np.log(seen).sum() / len(column) - share * gammaln(shape)
+        if len(cells) == 1:
+            statistic[cells] = seen.sum() / len(column)
+        elif seen.any():
+            parts.append((share, cells, _split(family, cells, seen)))
+    parts.append((1.0, None, known(statistic, log_weight)))
+    if unseen.any():
+        parts.append((1.0, None, _partly(family, unseen.mean(axis=0)[blocks])))
     return Observation(family, blend(family, parts), float(len(totals)))
 
 
-def _multinomial(cells: int, totals: Array) -> Family:
-    """Each of the total's units falls in one cell."""
-    mean_total, log_weight = float(totals.mean()), -float(gammaln(totals + 1).mean())
-    if cells == 1 or mean_total == 0:
-        return known(np.full(cells, mean_total), log_weight)
-    expand = partial(_repeated, Finite(np.eye(cells)), mean_total, log_weight)
-    return Derived(expand, np.zeros(cells), complement(np.ones((cells, 1))))
+def _partly(family: Poisson | Gamma, shares: Array) -> Family:
+    """Each cell's own law, weighted by the share of the rows in which it is not seen."""
+    return Derived(partial(family.weighted_taylor, shares), family.interior, family.span[:, shares > 0])
 
 
-def _repeated(unit: Family, times: float, log_weight: float, theta: Array) -> Taylor:
+def _split(family: Poisson | Gamma, cells: Indices, totals: Array) -> Family:
+    """How the totals divide among the cells: as a multinomial, or for gamma variables as a tilted beta."""
+    if isinstance(family, Poisson):
+        expand = partial(_repeated, Finite(np.eye(len(cells))), float(totals.mean()))
+    elif len(cells) == 2:
+        expand = partial(_tilted_beta, family.shapes[cells], totals)
+    else:
+        raise ValueError(f"blocks of gamma variables may hold one or two of them, but one holds {len(cells)}")
+    return Derived(expand, family.interior[cells], complement(np.ones((len(cells), 1))))
+
+
+def _repeated(unit: Family, times: float, theta: Array) -> Taylor:
     value, mean, information = unit.taylor(theta)
-    return times * value + log_weight, times * mean, times * information
+    return times * value, times * mean, times * information
 
 
-def _gamma_split(shapes: Array, totals: Array) -> Family:
-    log_weight = float((shapes.sum() - 1) * np.log(totals).mean() - gammaln(shapes.sum()))
-    if len(shapes) == 1:
-        return known(totals.mean(keepdims=True), log_weight)
-    if len(shapes) > 2:
-        raise ValueError(
-            f"blocks of gamma variables may hold one or two of them, but one holds {len(shapes)}"
-        )
-    return Derived(
-        partial(_tilted_beta, shapes, totals, log_weight), -np.ones(2), complement(np.ones((2, 1)))
-    )
-
-
-def _tilted_beta(shapes: Array, totals: Array, log_weight: float, theta: Array) -> Taylor:
+def _tilted_beta(shapes: Array, totals: Array, theta: Array) -> Taylor:
     """The share of the variable with the lower θ, whose Kummer functions then cannot overflow."""
     low = int(theta[1] < theta[0])
     a, c = shapes[low], shapes.sum()
@@ -73,5 +72,5 @@ def _tilted_beta(shapes: Array, totals: Array, log_weight: float, theta: Array) 
     size = len(totals)
     mean = np.empty(2)
     mean[low], mean[1 - low] = totals.dot(share) / size, totals.dot(1 - share) / size
-    value = log_weight + (theta[1 - low] * totals + np.log(kummer[0])).sum() / size
+    value = (theta[1 - low] * totals + np.log(kummer[0])).sum() / size
     return value, mean, (totals**2).dot(variance) / size * np.array([[1.0, -1.0], [-1.0, 1.0]])

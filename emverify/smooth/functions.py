@@ -176,15 +176,20 @@ class Sum(Smooth):
         return terms[0][1] if len(terms) == 1 and terms[0][0] == 1 else Sum(terms)
 
     def taylor(self, x: Array) -> Taylor:
-        value, gradient, hessian = 0.0, np.zeros(len(x)), np.zeros((len(x), len(x)))
+        total = None
         for weight, function in self.terms:
-            part = function.taylor(x)
-            if not math.isfinite(part[0]):
+            value, gradient, hessian = function.taylor(x)
+            if not math.isfinite(value):
                 return outside(len(x))
-            value += weight * part[0]
-            gradient += weight * part[1]
-            hessian += weight * part[2]
-        return value, gradient, hessian
+            if weight != 1:
+                value, gradient, hessian = weight * value, weight * gradient, weight * hessian
+            total = (
+                (value, gradient, hessian)
+                if total is None
+                else (total[0] + value, total[1] + gradient, total[2] + hessian)
+            )
+        assert total is not None
+        return total
 
     @property
     def curvature(self) -> Curvature:

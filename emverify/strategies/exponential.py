@@ -61,7 +61,7 @@ def problems_around(
     That box must lie inside the domain. `oracle` builds the independent description that a new family
     or map needs.
     """
-    _known("constraints", constraints, CONSTRAINTS)
+    require_names("constraints", constraints, CONSTRAINTS)
     kinds = [name for name in constraints if family.dimension >= SET_KINDS[name].least_dimension]
     built = Built(
         family, missing, family.point("centre", centre), positive("reach", reach, (family.dimension,))
@@ -90,7 +90,7 @@ def constraint_sets(
     *, kinds: Sequence[str] = CONSTRAINTS, dimensions: Collection[int] = DIMENSIONS
 ) -> st.SearchStrategy[Constraint]:
     """Sets that are not empty. The bounded ones lie within the unit cube about the origin."""
-    _known("kinds", kinds, CONSTRAINTS)
+    require_names("kinds", kinds, CONSTRAINTS)
     choices = [(kind, n) for kind in kinds for n in dimensions if n >= SET_KINDS[kind].least_dimension]
     if not choices:
         raise ValueError(f"no set of kinds {kinds} has one of the dimensions {dimensions}")
@@ -142,9 +142,9 @@ def _menu(
     dimensions: Collection[int],
     fibre: Fibre,
 ) -> Menu:
-    _known("families", families, FAMILIES)
-    _known("maps", maps, MAPS)
-    _known("constraints", sets, CONSTRAINTS)
+    require_names("families", families, FAMILIES)
+    require_names("maps", maps, MAPS)
+    require_names("constraints", sets, CONSTRAINTS)
     menu: dict[str, list[tuple[Recipe, list[tuple[int, list[int], list[str]]]]]] = {}
     for recipe in RECIPES:
         sizes = []
@@ -167,6 +167,6 @@ def _menu(
     return [recipes for name, recipes in menu.items() for _ in range(2 if name == "finite" else 1)]
 
 
-def _known(name: str, given: Collection[str], known: Sequence[str]) -> None:
+def require_names(name: str, given: Collection[str], known: Sequence[str]) -> None:
     if isinstance(given, str) or not set(given) <= set(known):
         raise ValueError(f"{name} must be a list of names from {known}, but it is {given!r}")

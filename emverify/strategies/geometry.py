@@ -15,7 +15,7 @@ from emverify.methods.problem import Problem
 from emverify.methods.projections import Geometry
 from emverify.numerics import Array, complement
 from emverify.strategies.dice import Dice
-from emverify.strategies.exponential import CONSTRAINTS, SOLVED_GLOBALLY, _known
+from emverify.strategies.exponential import CONSTRAINTS, SOLVED_GLOBALLY, require_names
 from emverify.strategies.recipes import Built
 from emverify.strategies.sets import SET_KINDS, build_set
 
@@ -83,8 +83,8 @@ def split_problems(
     Every kind but "table" meets Amari's condition on the whole data set. On a set that is not bounded, a
     run may leave for infinity.
     """
-    _known("kinds", kinds, KINDS)
-    _known("constraints", constraints, CONSTRAINTS)
+    require_names("kinds", kinds, KINDS)
+    require_names("constraints", constraints, CONSTRAINTS)
     if not (kinds and constraints):
         raise ValueError("kinds and constraints must each name at least one")
     # Tables alone break the condition, so they get a double share.

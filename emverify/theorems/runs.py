@@ -127,7 +127,9 @@ def settles(case: Described, run: Run, evidence: Evidence, *, whole: bool) -> No
         evidence.decided(
             "a run that settles within its steps", run.ties and moves <= scaled(ALGEBRAIC, limit)
         )
-    onwards = replace(case, start=limit).path(3)
+    last = Step(case, run.iterations, limit, limit)
+    sizes = {name: last.size(name) for name in ("step_sizes", "spare_penalty") if name in case.options}
+    onwards = replace(case, start=limit).path(3, **sizes)
     evidence.equal("later iterates", onwards @ seen, limit @ seen, scaled(LOCATED, limit))
     slope = scaled(FIRST_DIFFERENCE, oracle.magnitude(limit))
     for point in limit, onwards[-1]:

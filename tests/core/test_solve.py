@@ -114,10 +114,10 @@ def test_the_loop_runs_on_the_compiled_step():
 
 def test_a_curve_finds_a_dip_between_grid_points_only_with_a_bend():
     def path(u):
-        dip = 0.9 * np.exp(-(((u - 0.501) / 1e-4) ** 2))
-        return [u / 100, 1 - dip], [1 / 100, dip * 2 * (u - 0.501) / 1e-4**2]
+        dip = 0.9 * np.exp(-(((u - 0.501) / 2e-4) ** 2))
+        return [u / 100, 1 - dip], [1 / 100, dip * 2 * (u - 0.501) / 2e-4**2]
 
-    for bend, found in [([0, 1.8 / 1e-4**2], True), (None, False)]:
+    for bend, found in [([0, 1.8 / 2e-4**2], True), (None, False)]:
         run = emverify.solve(instances.toy(constraints.Curve(path, 0, 1, bend)), [0, 1], max_iter=1, tol=0)
         assert (run.params[1] < 0.11, run.global_steps) == (found, found)
     assert "only known to be locally optimal" in run.message
@@ -149,3 +149,10 @@ def test_a_regularizer_need_not_be_a_divergence():
     assert run.global_steps
     (move,) = run.params - 3
     assert run.params[0] + move + move**3 == pytest.approx(0, abs=1e-12)
+
+
+def test_standing_still_does_not_end_a_run_whose_step_sizes_will_grow():
+    problem = instances.toy(constraints.Points([[0, 1], [2, 0]]))
+    assert_array_equal(emverify.solve(problem, [0, 1]).params, [0, 1])
+    run = emverify.solve(problem, [0, 1], step_sizes=[1, 1, 8])
+    assert (run.status, run.params.tolist()) == ("converged", [2, 0])

@@ -45,16 +45,16 @@ FAULTS = [
     ),
     Fault(
         "a missing term in Isserlis' formula",
-        "emverify.families.gaussian:FullGaussian.taylor_on",
-        " + c[:2] * m[2:]",
+        "emverify.families.gaussian_kernels:sliced_taylor",
+        " + c[i, h] * m[j, k]",
         "",
         ("eq-30", "eq-18"),
     ),
     Fault(
         "imputed values taken as observed",
-        "emverify.families.gaussian:FullGaussian.taylor_on",
-        "(means + covariance)[self._pairs]",
-        "(means + covariance * (slices is self._whole_space))[self._pairs]",
+        "emverify.families.gaussian_kernels:sliced_taylor",
+        "(m[i, j] + c[i, j])",
+        "(m[i, j] + c[i, j] * (len(free) == size - 1))",
         ("rem-5", "em-monotone"),
     ),
     Fault(
@@ -66,9 +66,9 @@ FAULTS = [
     ),
     Fault(
         "a missing Jacobian in a linear observation",
-        "emverify.missing.linear:_sliced",
-        "value + log_base + log_jacobian",
-        "value + log_base",
+        "emverify.missing.linear:_known",
+        "log_base + constant",
+        "log_base",
         ("rem-5",),
     ),
     Fault(
