@@ -77,8 +77,8 @@ FAULTS = [
     ),
     Fault(
         "an observed gamma variable loses its base density",
-        "emverify.missing.totals:_gamma_split",
-        "(shapes.sum() - 1) * np.log(totals).mean()",
+        "emverify.missing.totals:observe_totals",
+        "(shape - 1) * np.log(seen).sum() / len(column)",
         "0",
         ("ex-1", "ex-2"),
     ),
