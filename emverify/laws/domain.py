@@ -42,6 +42,12 @@ class Domain:
         """The entries that may be variances."""
         self.matrices = [p.entries.reshape(-1, *p.entries.shape[-2:]) for p in self.pieces if p.kind == "spd"]
 
+    def confirm(self) -> None:
+        """Sums that have held over a whole run are no chance, so hold the step to them from now on."""
+        self.pieces = [
+            piece._replace(guessed=piece.guessed and piece.kind != "simplex") for piece in self.pieces
+        ]
+
     def _mask(self, *kinds: str) -> Any:
         return self.outer(self.inner.mask(*kinds))
 

@@ -65,12 +65,14 @@ def _located(functions: dict[str, Any]) -> tuple[list[str], dict[str, str]]:
     modules: dict[str, tuple[str, list[str]]] = {}
     found = {}
     for role, function in functions.items():
-        space = getattr(inspect.unwrap(function), "__globals__", {})
+        # A partial or a bound method has no name of its own, but pickle refers to its code by name.
+        space = getattr(inspect.unwrap(getattr(function, "func", function)), "__globals__", {})
         name = next((name for name, value in space.items() if value is function), None)
-        if name and os.path.isfile(file := space.get("__file__") or ""):
+        pickled = None if name else _source(function)
+        if (name or pickled) and os.path.isfile(file := space.get("__file__") or ""):
             variable = f"code_{len(modules)}"
             variable, _ = modules.setdefault(file, (variable, _loading(variable, space)))
-            found[role] = f"{variable}[{name!r}]"
+            found[role] = pickled or f"{variable}[{name!r}]"
     return [line for _, lines in modules.values() for line in lines], found
 
 
@@ -83,10 +85,8 @@ def _loading(variable: str, space: dict[str, Any]) -> list[str]:
         root = path.parents[name.count(".") + (path.name == "__init__.py")]
         return [f"sys.path.insert(0, {str(root)!r})", f"{variable} = vars(importlib.import_module({name!r}))"]
     lines = [f"sys.path.insert(0, {str(path.parent)!r})", f"{variable} = runpy.run_path({str(path)!r})"]
-    classes = (
-        f"globals().update({{k: v for k, v in {variable}.items() if isinstance(v, type)}})  # for pickle"
-    )
-    return lines + [classes] * (name == "__main__")
+    classes = f"globals().update({{k: v for k, v in {variable}.items() if callable(v)}})  # for pickle"
+    return lines + [named] * (name == "__main__")
 
 
 def _source(value: Any) -> str | None:

@@ -106,6 +106,7 @@ def from_afar(specimen: Specimen, centre: Array, rng: np.random.Generator) -> No
         patch = Patch(domain, centre, domain.on_edge(centre))
     except np.linalg.LinAlgError:
         return
+    domain.confirm()
     value = specimen.value(specimen.start)
     lowest = value - DEEPEST * max(abs(value), 1)
     # A real entry moves by what it and its block span, however far from the origin that is.

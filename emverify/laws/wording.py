@@ -49,7 +49,8 @@ def culprit(
 
     block = max(layout.shapes, key=gain)
     place = layout.places[block]
-    change = np.abs(probe - worse) / np.where(domain.chances, 1, domain.reach(worse))
+    sizes = np.where(domain.scales, np.maximum(worse, probe) + 1e-300, domain.reach(worse))
+    change = np.abs(probe - worse) / np.where(domain.chances, 1, sizes)
     entry = place.start + int(np.argmax(change[place]))
     a, b = worse[entry], better[entry]
     digits = 2 + min(max(math.ceil(math.log10(max(abs(a), abs(b)) / abs(a - b))), 1), 15) if a != b else 6

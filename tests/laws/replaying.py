@@ -3,6 +3,10 @@
 import inspect
 import warnings
 
+WITHOUT_EMVERIFY = (
+    "import runpy, sys; sys.modules['emverify'] = None; runpy.run_path(sys.argv[1], run_name='__main__')"
+)
+
 
 def replay(report, step, loglik, **options):
     """What the reproducer raises, or None."""

@@ -12,13 +12,11 @@ from emverify.cli import check as command
 from emverify.laws import check
 from emverify.strategies import inputs
 from tests.laws import own, toy
+from tests.laws.replaying import WITHOUT_EMVERIFY
 
 SOURCE = Path(toy.__file__).read_text() + "\nkinds = KINDS\nprint('loading')\n"
 FAULTY = SOURCE + "exact = step\ndef step(p, x):\n    return exact(p, x[1:])\n"
 COLLAPSING = SOURCE + "make = make(np.random.default_rng(0))[0], np.array([0.0, 3.0])\n"
-WITHOUT_EMVERIFY = (
-    "import runpy, sys; sys.modules['emverify'] = None; runpy.run_path(sys.argv[1], run_name='__main__')"
-)
 
 
 def python(*arguments, cwd):
@@ -57,6 +55,27 @@ def test_a_saved_reproducer_runs_without_emverify_until_the_file_is_mended(run, 
     assert "nats below a nearby point" in python("-c", WITHOUT_EMVERIFY, saved, cwd=tmp_path / "saved").stderr
     (tmp_path / "my_em.py").write_text(SOURCE)
     assert python("-c", WITHOUT_EMVERIFY, saved, cwd=tmp_path / "saved").returncode == 0
+
+
+def test_a_script_of_methods_and_objects_gets_a_reproducer_that_runs(tmp_path):
+    (tmp_path / "script.py").write_text(
+        SOURCE
+        + """
+from functools import partial
+class Rows:
+    def __init__(self, x): self.x = x
+class Model:
+    def step(self, p, rows): return step(p, rows.x[1:])
+def scaled(p, rows, factor): return factor * loglik(p, rows.x)
+if __name__ == "__main__":
+    from emverify.laws import check
+    start, x = make(np.random.default_rng(0))
+    check(Model().step, partial(scaled, factor=2), (start, Rows(x)), save="saved")
+"""
+    )
+    python("script.py", cwd=tmp_path)
+    (saved,) = (tmp_path / "saved").iterdir()
+    assert "nats below a nearby point" in python("-c", WITHOUT_EMVERIFY, saved, cwd=saved.parent).stderr
 
 
 def test_the_file_gives_further_laws_in_check_options(run, capsys):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from emverify.laws import check
-from tests.laws import toy
+from tests.laws import blur, toy
 from tests.laws.replaying import replay
 
 
@@ -259,31 +259,20 @@ def test_single_precision_is_sound_and_still_checked(checked):
 
 @pytest.mark.parametrize("slip", [1.0, 1.01])
 def test_a_thousand_parameters_take_at_most_twenty_calls_each(slip):
-    calls = 0
+    calls = []
 
-    def step(rates, data):
-        nonlocal calls
-        calls += 1
-        new = rates * _blurred(data / _blurred(rates))
-        new[700] *= slip
-        return new
+    def step(image, counts):
+        calls.append(step)
+        return blur.step(image, counts) * np.where(np.arange(blur.PIXELS) == 700, slip, 1)
 
-    def loglik(rates, data):
-        nonlocal calls
-        calls += 1
-        return (data * np.log(_blurred(rates)) - _blurred(rates)).sum()
+    def loglik(image, counts):
+        calls.append(loglik)
+        return blur.loglik(image, counts)
 
-    def make(rng):
-        return np.full(1000, 30.0), rng.poisson(_blurred(rng.gamma(2, 20, 1000)))
-
-    report = check(step, loglik, make, kinds="positive", cases=1, save=False)
-    assert calls == report.calls <= 20 * 1000
+    report = check(step, loglik, blur.make, kinds="positive", cases=1, save=False)
+    assert len(calls) == report.calls <= 20 * blur.PIXELS
     assert report.verdict == ("pass" if slip == 1 else "fail")
     assert slip == 1 or "params[700]" in report.finding.detail
-
-
-def _blurred(rates):
-    return 0.7 * rates + 0.15 * (np.roll(rates, 1) + np.roll(rates, -1))
 
 
 @pytest.mark.parametrize(

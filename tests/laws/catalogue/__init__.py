@@ -1,7 +1,11 @@
-"""Faulty and sound implementations of EM, written to measure the laws. The labels are model-labelled."""
+"""Faulty and sound implementations of EM, written to measure the laws. They are model-labelled.
 
-from tests.laws.catalogue import counts, gaussian, linear, markov, missing
+`LATE` are the faults that were written after the laws were finished, in families that the laws had not met.
+"""
 
-_MODULES = (gaussian, missing, counts, markov, linear)
+from tests.laws.catalogue import counts, gaussian, linear, markov, missing, regressions, structures
+
+_MODULES = (gaussian, missing, counts, markov, linear, regressions, structures)
 FAULTS = [entry for module in _MODULES for entry in module.FAULTS]
 SOUND = [entry for module in _MODULES for entry in module.SOUND]
+LATE = [*regressions.FAULTS, *structures.FAULTS]

@@ -1,0 +1,42 @@
+"""The check of users' code, on models so cheap that the time is the check's own."""
+
+import numpy as np
+
+
+def blurred(image):
+    return 0.7 * image + 0.15 * (np.roll(image, 1) + np.roll(image, -1))
+
+
+def step(image, counts):
+    return image * blurred(counts / blurred(image))
+
+
+def slipped(image, counts):
+    return 1.01 * step(image, counts)
+
+
+def loglik(image, counts):
+    return (counts * np.log(blurred(image)) - blurred(image)).sum()
+
+
+class Check:
+    params = ([8, 40], ["sound", "faulty"])
+    param_names = ["parameters", "code"]
+
+    def setup(self, parameters, code):
+        try:
+            from emverify.laws import check
+        except ImportError as error:
+            raise NotImplementedError from error
+        rng = np.random.default_rng(0)
+        case = np.full(parameters, 80.0), rng.poisson(blurred(rng.gamma(8, 10, parameters)))
+        self.check = lambda: check(step if code == "sound" else slipped, loglik, case, save=False)
+        self.check()
+
+    def time_one_case(self, parameters, code):
+        self.check()
+
+    def track_calls(self, parameters, code):
+        return self.check().calls
+
+    track_calls.unit = "calls"
