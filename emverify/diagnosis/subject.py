@@ -10,6 +10,7 @@ from emverify.coordinates import Layout
 from emverify.loop import Run
 from emverify.methods.blackbox import BlackBox
 from emverify.methods.solve import solve
+from emverify.methods.trying import tried
 from emverify.numerics import EPS, Array
 
 GAIN = 1e-6  # the fewest nats that count as an improvement
@@ -57,28 +58,20 @@ class Subject:
         return Look(math.nan, unknown, unknown if self.model else None)
 
     def look(self, vector: Array) -> Look:
-        try:
-            return self._look(vector)
-        except Exception:
-            return self._failure()
+        return tried(self._look, vector) or self._failure()
 
     def loglik(self, vector: Array) -> float:
         self.passes += 1
-        try:
-            loglik = self.method.evaluate(self.layout.unflatten(vector))[0]
-        except Exception:
-            return math.nan
-        return loglik if math.isfinite(loglik) else math.nan
+        found = tried(self.method.evaluate, self.layout.unflatten(vector))
+        return found[0] if found and math.isfinite(found[0]) else math.nan
 
     def climb(self, params: Any, steps: int) -> Run | None:
         """Go on from `params`, and return the run if it ends clearly above the centre.
 
         It ends at a point that the method itself accepts, so it is a proof under any constraint.
         """
-        try:
-            start = self.model.project(params) if self.model else params
-            run = solve(self.problem, start, accelerate=True, max_iter=steps)
-        except Exception:
+        start = self.model.project(params) if self.model else params
+        if (run := tried(lambda: solve(self.problem, start, accelerate=True, max_iter=steps))) is None:
             return None
         self.passes += run.passes
         return run if run.iterations and run.loglik > self.bar else None

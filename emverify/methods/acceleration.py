@@ -12,6 +12,7 @@ from emverify.methods.blackbox import Calls
 from emverify.methods.leaps import Leaping, Stop
 from emverify.methods.secants import Anderson, QuasiNewton
 from emverify.methods.space import Space
+from emverify.methods.trying import tried
 from emverify.numerics import Array
 
 HIDDEN_LEAPS = 4
@@ -98,10 +99,9 @@ class _BlackBoxLeaps(Leaping):
         for _ in range(HIDDEN_LEAPS):
             if (params := super().improve(last)) is None:
                 break
-            try:
-                last = Stop(params, self.known[1], None, self.method.advance(params, None))
-            except Exception:
+            if (target := tried(self.method.advance, params, None)) is None:
                 break
+            last = Stop(params, self.known[1], None, target)
         if last is here:
             return None
         if self.attempt(last.target) >= here.loglik - self.noise(here.loglik):

@@ -10,6 +10,7 @@ import numpy as np
 
 from emverify.loop import Method, Run
 from emverify.methods.space import Space
+from emverify.methods.trying import tried
 from emverify.numerics import EPS, Array
 
 # EM's first, long steps choose the maximum. Leaps begin once a step gains less than this per observation.
@@ -120,12 +121,9 @@ class Leaping(ABC):
         return ROUNDING * (abs(loglik) + (self.count or abs(loglik)))
 
     def attempt(self, params: Any) -> float:
-        """The log-likelihood at a point that EM did not choose, where users' code may well raise."""
-        try:
-            loglik = self.evaluate(params)[0]
-        except Exception:
-            return math.nan
-        return loglik if loglik < math.inf else math.nan
+        """The log-likelihood, or NaN where there is none."""
+        found = tried(self.evaluate, params)
+        return found[0] if found and found[0] < math.inf else math.nan
 
     def _closing_in(self, step: Array) -> bool:
         """Once gains are lost in rounding, EM's step must keep getting shorter, or leaps only wander."""

@@ -14,7 +14,7 @@ from emverify.numerics import Array
 
 
 class Space:
-    """A place is the flat parameter vector with roots, followed by the complements of its lone probabilities."""
+    """A place is the flat vector with roots, and then the complements of lone probabilities."""
 
     def __init__(self, layout: Layout, fixed: Collection[str] = (), straight: Collection[str] = ()) -> None:
         """Blocks in `fixed` never move. Probabilities in `straight` keep their raw entries."""

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from emverify import datasets
+from emverify import datasets, models
 from emverify.cli import fit as command
 from emverify.cli import main
 from emverify.cli.progress import showing_progress
@@ -140,6 +140,17 @@ def test_an_interrupt_leaves_no_trace_file(run, tmp_path, monkeypatch):
     monkeypatch.setattr("emverify.report.estimates.trace_rows", interrupted)
     assert run("gaussian-mixture", FAITHFUL, "--trace", "t.csv")[0] == 130
     assert not list(tmp_path.iterdir())
+
+
+def test_an_interrupt_inside_a_kernel_is_not_taken_for_a_failed_leap(run, monkeypatch):
+    def interrupted(self, params):
+        if sys._getframe(2).f_code.co_name == "tried":
+            raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+        return expect(self, params)
+
+    expect = models.GaussianMixture.expect
+    monkeypatch.setattr(models.GaussianMixture, "expect", interrupted)
+    assert run("gaussian-mixture", FAITHFUL) == (130, "", "")
 
 
 def test_compiling_is_announced_once_and_a_terminal_gets_a_bar(capsys, monkeypatch):

@@ -1,0 +1,16 @@
+"""Calls at points that EM did not choose, where users' code may well raise."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+def tried(function: Callable[..., Result], *arguments: Any) -> Result | None:
+    """The result, or None if the call raised."""
+    try:
+        return function(*arguments)
+    except (SystemError, MemoryError):  # numba reports a Ctrl-C inside a kernel as a SystemError
+        raise
+    except Exception:
+        return None
