@@ -7,7 +7,7 @@ from emverify.validation import whole
 
 
 class Solvable(Protocol):
-    def begin(self, start: Any, /, **options: Any) -> tuple[Method, Any]:
+    def begin(self, start: Any, /, *unused: Any, **options: Any) -> tuple[Method, Any]:
         """A fresh method for one run, and `start` checked and copied."""
 
 
