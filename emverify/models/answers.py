@@ -1,6 +1,7 @@
-"""Labelled answers as small codes, with equal rows merged."""
+"""Labelled answers as bytes, several to a byte, with equal rows merged."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,62 +17,109 @@ Codes = NDArray[np.uint8]
 
 
 class Item:
-    """One column of labels. The code of a label is its place in `levels`, from 1, and 0 is no answer."""
+    """One column of labels. A label's digit is its place in `levels`, from 1 if 0 is needed for a gap."""
 
     def __init__(self, column: Column, spans: list[slice]) -> None:
         self.column = column
         self.numeric = column.values.dtype.kind in "fiub"
         found: set[Any] = set()
+        self.gaps = 0
         for span in spans:
-            values = column.values[span]
             try:
-                found.update(np.unique(values).tolist() if self.numeric else values.tolist())
+                seen = set(_distinct(column.values[span]) if self.numeric else column.values[span].tolist())
             except TypeError as error:
                 raise ValueError(f"{column.label} must hold numbers or text: {error}") from None
-            found = {label for label in found if not is_missing(label)}
+            labels = {label for label in seen if not is_missing(label)}
+            self.gaps |= len(labels) < len(seen)
+            found |= labels
             if len(found) > MOST_LEVELS:
                 raise ValueError(
                     f"{column.label} has more than {MOST_LEVELS} different answers: "
                     "is it a measurement or an identifier?"
                 )
-        if found & {np.inf, -np.inf}:
+        if infinite := found & {math.inf, -math.inf}:
             raise column.refuse(
-                next(r for r, v in enumerate(column.values) if not is_missing(v) and v in (np.inf, -np.inf)),
-                "must be finite",
+                next(r for r, v in enumerate(column.values) if v in infinite), "must be finite"
             )
         self.levels = sorted(found, key=lambda v: (0, v) if isinstance(v, int | float) else (1, str(v)))
+        self.base = len(found) + self.gaps
         if not found:
             raise ValueError(f"{column.label} has no observed value: leave it out")
         if len(found) == 1:
             raise ValueError(f"{column.label} is constant, at {self.levels[0]!r}: leave it out")
 
-    def codes(self, span: slice) -> Codes:
+    def digits(self, span: slice) -> Codes:
         values = self.column.values[span]
         if not self.numeric:
-            places = {label: place for place, label in enumerate(self.levels, 1)}
+            places = {label: place for place, label in enumerate(self.levels, self.gaps)}
             return np.array([places.get(label, 0) for label in values.tolist()], np.uint8)
         # A few comparisons are quicker than a search, and NaN passes none of them.
-        values, codes = np.ascontiguousarray(values), np.zeros(len(values), np.uint8)
-        for level in self.levels:
-            codes += (values >= level).view(np.uint8)
-        return codes
+        digits = np.zeros(len(values), np.uint8)
+        for level in self.levels[1 - self.gaps :]:
+            digits += (values >= level).view(np.uint8)
+        return digits
 
 
-def coded(columns: list[Column], weights: NDArray[Any]) -> tuple[list[Item], Codes, Array]:
-    """The items, the distinct rows of codes that have weight, and their summed weights."""
+class Answers(NamedTuple):
+    """The distinct rows that have weight, in the form that `answer_sweep` reads."""
+
+    levels: list[list[Any]]
+    weights: Array
+    codes: Codes
+    firsts: NDArray[np.uint32]
+    meanings: NDArray[np.uint32]
+
+
+def coded(columns: list[Column], weights: NDArray[Any]) -> Answers:
     spans = [slice(*span) for span in even_spans(len(weights), BLOCK // len(columns))]
     items = [Item(column, spans) for column in columns]
+    # A bundle of items costs one look-up for each row, but a table that is filled in every pass.
+    bundles: list[list[Item]] = []
+    sizes: list[int] = []
+    for item in items:
+        if not bundles or sizes[-1] * item.base > min(256, len(weights) // 100):
+            bundles.append([])
+            sizes.append(1)
+        bundles[-1].append(item)
+        sizes[-1] *= item.base
+
+    def encoded(span: slice) -> Rows:
+        codes = np.zeros((len(bundles), span.stop - span.start), np.uint8)
+        for code, bundle in zip(codes, bundles, strict=True):
+            for item in bundle:
+                code *= item.base % 256  # a base of 256 is alone in its bundle
+                code += item.digits(span)
+        return codes.T, weights[span]
 
     def merged(codes: Codes, weights: Array) -> Rows:
-        which, count = ranks(codes, [len(item.levels) + 1 for item in items])
+        which, count = ranks(codes, sizes)
         example = np.empty(count, np.intp)
         example[which] = np.arange(len(codes))
         sums = np.bincount(which, weights)
         return codes[example[sums > 0]], sums[sums > 0]
 
-    blocks = ((np.array([item.codes(span) for item in items]).T, weights[span]) for span in spans)
-    codes, sums = condensed(blocks, merged)
-    return items, np.ascontiguousarray(codes), sums
+    codes, sums = condensed(map(encoded, spans), merged)
+    firsts = np.cumsum([0, *sizes], dtype=np.uint32)
+    none, place = sum(len(item.levels) for item in items), 0
+    meanings = np.full((firsts[-1], max(map(len, bundles))), none, np.uint32)
+    for first, size, bundle, used in zip(firsts, sizes, bundles, codes.T, strict=False):
+        all_digits = np.unravel_index(np.arange(size), [item.base for item in bundle])
+        for j, (item, digits) in enumerate(zip(bundle, all_digits, strict=True)):
+            if item.gaps and not digits[used].any():
+                raise ValueError(
+                    f"{item.column.label} has no observed value of positive weight: leave it out"
+                )
+            meanings[first : first + size, j] = np.where(
+                digits < item.gaps, none, digits + (place - item.gaps)
+            )
+            place += len(item.levels)
+    return Answers([item.levels for item in items], sums, np.ascontiguousarray(codes), firsts, meanings)
+
+
+def _distinct(values: NDArray[Any]) -> list[Any]:
+    ordered = np.sort(values)  # quicker than np.unique, which hashes integers
+    edges = ordered[1:][ordered[1:] > ordered[:-1]]
+    return [ordered[0].item(), *edges[: MOST_LEVELS + 1].tolist(), ordered[-1].item()]
 
 
 def ranks(codes: NDArray[Any], bases: list[int]) -> tuple[NDArray[np.intp], int]:
@@ -83,5 +131,8 @@ def ranks(codes: NDArray[Any], bases: list[int]) -> tuple[NDArray[np.intp], int]
         keys *= base
         keys += digits
         bound *= base
+    if bound <= len(codes):  # counting is quicker than sorting
+        places = np.cumsum(np.bincount(keys) > 0)
+        return places[keys] - 1, int(places[-1])
     distinct, which = np.unique(keys, return_inverse=True)
     return which, len(distinct)

@@ -11,11 +11,12 @@ from emverify.models.kernels.censored import DESIGN, exponential_sweep
 from emverify.models.protocol import Params
 from emverify.models.regression import Regression, censored_rows
 from emverify.models.table import added
-from emverify.numerics import EPS, Array
+from emverify.numerics import Array
 
 MOST_TRIALS = 200
-# Where Newton's method promises less than this a row, it is safe, and rounding would soon hide the gain.
-NEAR = 1e-10
+# A move's promise is twice the gain in Q that it expects for each row, which is about its squared length.
+NEAR = 1e-5  # below this the curvature is as good as constant, and the move is safe
+EXACT = 1e-26  # a squared error that ends the search
 
 Expansion = tuple[float, Array, Array]
 """Q, its gradient and its Hessian's negative."""
@@ -46,7 +47,7 @@ class CensoredExponential(Regression):
         self._one_mean = x is None
 
     def expect(self, params: Params) -> tuple[float, Expansion]:
-        found = self._sweep(params, self._still)
+        found = self._sweep(params, self._still, True)
         return found[0], found[1:]
 
     def maximise(self, params: Params, statistics: Expansion) -> Params:
@@ -70,23 +71,36 @@ class CensoredExponential(Regression):
 
     def _newton(self, params: Params, here: Expansion) -> Array:
         """The step that maximises Q, which is concave. Each trial reads the data again."""
-        step, damping = self._still, 0.0
+        (objective, gradient, curvature), step, damping = here, self._still, 0.0
         for _ in range(MOST_TRIALS):
-            objective, gradient, curvature = here
             try:
-                move = np.linalg.solve(curvature + damping * self._gram if damping else curvature, gradient)
+                inverse = np.linalg.inv(curvature + damping * self._gram if damping else curvature)
             except np.linalg.LinAlgError:  # far from the data, a few rows can hold all the curvature
                 damping = max(4 * damping, curvature[0, 0] / self._gram[0, 0] * 1e-8, self.count)
                 continue
+            move = inverse.dot(gradient)
             promise = move.dot(gradient) / self.count
-            if 0 <= promise <= EPS and not damping:  # the error after this move is of the order of promise
-                return step + move
-            trial = self._sweep(params, step + move)[1:]
-            if trial[0] >= objective or (0 <= promise < NEAR and math.isfinite(trial[0])):
-                step, here, damping = step + move, trial, damping / 4 if damping > 1e-3 * self.count else 0.0
+            if 0 <= promise < NEAR and not damping:
+                return self._polished(params, step, move, inverse, promise)
+            trial = self._sweep(params, step + move, True)[1:]
+            if trial[0] >= objective or 0 <= promise < EXACT**0.5:
+                (objective, gradient, curvature), step = trial, step + move
+                damping = damping / 4 if damping > 1e-3 * self.count else 0.0
             else:
                 damping = max(4 * damping, self.count / 4)
         return step
 
-    def _sweep(self, params: Params, step: Array) -> tuple[float, float, Array, Array]:
-        return self._table.sweep(exponential_sweep, added, self._centres, self._coefficients(params), step)
+    def _polished(self, params: Params, step: Array, move: Array, inverse: Array, first: float) -> Array:
+        """Further moves on the same curvature, which spares most of a pass. Each shrinks like the first."""
+        promise, shrinking = first, first
+        while promise * shrinking > EXACT and shrinking < 1:
+            step = step + move
+            gradient = self._sweep(params, step, False)[2]
+            move, last = inverse.dot(gradient), promise
+            promise = move.dot(gradient) / self.count
+            shrinking = promise / last
+        return step + move
+
+    def _sweep(self, params: Params, step: Array, bends: bool) -> tuple[float, float, Array, Array]:
+        coefficients = self._coefficients(params)
+        return self._table.sweep(exponential_sweep, added, self._centres, coefficients, step, bends)

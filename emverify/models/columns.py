@@ -137,7 +137,7 @@ def _check_width(argument: str, count: int) -> None:
 
 def _array(argument: str, data: Any) -> NDArray[Any]:
     if np.ma.isMaskedArray(data):
-        return data.astype(float if data.dtype.kind in "fiub" else object).filled(np.nan)
+        return np.ma.filled(data.astype(float if data.dtype.kind in "fiub" else object), np.nan)
     try:
         array = np.asarray(data)
     except ValueError:

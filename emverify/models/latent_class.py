@@ -34,13 +34,12 @@ class LatentClass(BaseModel):
         self, x: Any, components: int, *, sample_weight: Any = None, fixed: Iterable[str] = ()
     ) -> None:
         columns, k = columns_of("x", x), component_count("components", components)
-        items, codes, weights = coded(columns, row_weights(sample_weight, columns[0]))
-        for column, answered in zip(columns, codes.max(axis=0), strict=True):
-            if not answered:
-                raise ValueError(f"{column.label} has no observed value of positive weight: leave it out")
+        levels, weights, codes, self._firsts, self._meanings = coded(
+            columns, row_weights(sample_weight, columns[0])
+        )
         check_enough(len(codes), k, "components", columns)
-        self.levels = {f"item_{item.column.name}": item.levels for item in items}
-        if len(self.levels) < len(items):
+        self.levels = {f"item_{column.name}": labels for column, labels in zip(columns, levels, strict=True)}
+        if len(self.levels) < len(columns):
             raise ValueError("x has two columns whose names read the same")
         self.count, self.components = float(weights.sum()), k
         self.columns = [column.name for column in columns]
@@ -59,7 +58,8 @@ class LatentClass(BaseModel):
         weights, chances = params["weights"], self._joined(params)
         if len(weights) != self.components or chances.shape != self._shape:
             raise self._misshapen(params)
-        parts = in_order(lambda chunk: answer_sweep(*chunk, self._offsets, weights, chances), self._chunks)
+        given = self._firsts, self._meanings, weights, chances
+        parts = in_order(lambda chunk: answer_sweep(*chunk, *given), self._chunks)
         loglik, mass, counts = reduce(added, parts)
         return loglik, (mass, counts, chances)
 

@@ -40,6 +40,8 @@ class Normals:
             "covariances": ("spd" if self.matrices else "positive", self.shapes[1]),
         }
         self.floor = variance_floors(floor, d)
+        if covariance == "spherical":
+            self._owners, self._average = np.arange(k).repeat(d).reshape(k, 1, d), np.full(d, 1 / d)
 
     def check_data(self, table: Table) -> None:
         """Without a floor, the data must vary in every direction in which a covariance can shrink."""
@@ -64,7 +66,7 @@ class Normals:
             return covariances[None].repeat(self.count, axis=0)
         if self.form == "diag":
             return covariances[:, None]
-        return covariances.repeat(len(self.columns)).reshape(self.count, 1, -1)
+        return covariances[self._owners]
 
     def prepare(self, params: Params) -> tuple[Array, Array]:
         """What the kernels need: the means and the factors of the covariances."""
@@ -144,7 +146,7 @@ class Normals:
             return np.add.reduce(spread * (mass / sum(mass.tolist()))[:, None, None])
         if self.form == "diag":
             return spread[:, 0]
-        return np.add.reduce(spread[:, 0], axis=1) / len(self.columns)
+        return spread[:, 0].dot(self._average)
 
     def _floored(self, covariances: Array) -> Array:
         """Raising the eigenvalues that are below the floor solves the constrained M step exactly."""

@@ -22,7 +22,7 @@ def best(run):
 
 
 def in_r(rscript, program, data, **settings):
-    """The time and log-likelihood of one of the programs in peers.R. R's start-up and reading are not timed."""
+    """The time and log-likelihood of a program in peers.R. R's start-up and reading are not timed."""
     with tempfile.TemporaryDirectory() as folder:
         np.asarray(data, float).T.tofile(Path(folder, "data"))
         settings = {name: np.asarray(value).tolist() for name, value in settings.items()}

@@ -14,13 +14,14 @@ from emverify.models.kernels.lanes import (
     if_less,
     larger,
     load,
-    load_short,
     log,
     repeat,
+    store,
+    take_total,
     total,
     zeros,
 )
-from emverify.models.kernels.vectors import SHORT
+from emverify.models.kernels.vectors import SHORT, WIDTH
 from emverify.numerics import Array
 
 DESIGN = 2  # its first column
@@ -75,38 +76,41 @@ def normal_sweep(
             add_products(residual, load(tiles, t, DESIGN + j) - centres[j], sums, j)
     products = zeros(p)
     for j in range(p):
-        products[j] = total(load_short(sums, j))
+        products[j] = take_total(sums, j)
     return total(loglik), products, total(squares)
 
 
 @kernel(nogil=True)
 def exponential_sweep(
-    tiles: Array, centres: Array, coefficients: Array, step: Array
+    tiles: Array, centres: Array, coefficients: Array, step: Array, bends: bool
 ) -> tuple[float, float, Array, Array]:
-    """The log-likelihood; and Q, but for a constant, with its gradient and its Hessian's negative."""
+    """The log-likelihood; and Q, but for a constant, with its gradient and, if `bends`, its curvature."""
     p = len(centres)
     loglik, objective, sums = repeat(0.0), repeat(0.0), zeros(p, p + 1, SHORT)
+    centred = zeros(p, WIDTH)
     for t in range(len(tiles)):
         censored, weight = load(tiles, t, 1), load(tiles, t, DESIGN + p)
         log_mean, further = repeat(0.0), repeat(0.0)
         for j in range(p):
             x = load(tiles, t, DESIGN + j)
             log_mean += x * coefficients[j]
-            further += (x - centres[j]) * step[j]
+            x -= centres[j]
+            further += x * step[j]
+            store(x, centred, j)
         exposure = if_less(0.0, weight, load(tiles, t, 0) * exp(0.0 - log_mean), 0.0)
         loglik -= weight * (exposure + (1.0 - censored) * log_mean)
         # A censored lifetime is expected to last one more mean.
         ratio = if_less(0.0, weight, weight * (exposure + censored) * exp(0.0 - further), 0.0)
         objective -= weight * further + ratio
         for i in range(p):
-            x = load(tiles, t, DESIGN + i) - centres[i]
+            x = load(centred, i)
             add_products(x, ratio - weight, sums, i, p)
             x *= ratio
-            for j in range(i + 1):
-                add_products(x, load(tiles, t, DESIGN + j) - centres[j], sums, i, j)
+            for j in range(i + 1 if bends else 0):
+                add_products(x, load(centred, j), sums, i, j)
     gradient, curvature = zeros(p), zeros(p, p)
     for i in range(p):
-        gradient[i] = total(load_short(sums, i, p))
-        for j in range(i + 1):
-            curvature[i, j] = curvature[j, i] = total(load_short(sums, i, j))
+        gradient[i] = take_total(sums, i, p)
+        for j in range(i + 1 if bends else 0):
+            curvature[i, j] = curvature[j, i] = take_total(sums, i, j)
     return total(loglik), total(objective), gradient, curvature

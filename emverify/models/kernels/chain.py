@@ -13,6 +13,7 @@ from typing import Any
 
 from emverify.compiled import kernel
 from emverify.models.kernels.lanes import (
+    entry,
     exp,
     if_less,
     larger,
@@ -32,22 +33,57 @@ from emverify.numerics import Array
 # the paths through them, so the result is exact if that posterior is negligible.
 FLOOR, NEGLIGIBLE = 1e-280, 1e-18
 
-BITS, LANE = SHORT.bit_length() - 1, SHORT - 1  # state i is lane i & LANE of vector i >> BITS
 
 Smoothed = tuple[float, Array, Array, Array]
+
+
+@kernel(inline="always")
+def _times(laws: Array, step: int, matrix: Array, k: int, g: int) -> Array:
+    """`SHORT` entries of laws[step] @ matrix, from g on. The next step waits for it, so it is two sums."""
+    even, odd = repeat_short(0.0), repeat_short(0.0)
+    for i in range((k + 1) >> 1):
+        even += entry(laws, step, 2 * i) * load_short(matrix, 2 * i, g)
+        odd += entry(laws, step, 2 * i + 1) * load_short(matrix, 2 * i + 1, g)
+    return even + odd
+
+
+@kernel(nogil=True)
+def _pairs(filtered: Array, ratios: Array, transitions: Array, begin: int, end: int) -> Array:
+    """The expected transitions into the steps from `begin` to `end`, four rows at a time."""
+    k, padded = len(transitions), ratios.shape[1]
+    sums, counts = zeros(padded, padded), zeros(k, k)
+    for first in range(begin, end, WIDTH):
+        for i in range(0, k, 4):
+            for g in range(0, k, SHORT):
+                a, b = load_short(sums, i, g), load_short(sums, i + 1, g)
+                c, d = load_short(sums, i + 2, g), load_short(sums, i + 3, g)
+                for step in range(first, min(first + WIDTH, end)):
+                    ratio = load_short(ratios, step, g)
+                    a += entry(filtered, step - 1, i) * ratio
+                    b += entry(filtered, step - 1, i + 1) * ratio
+                    c += entry(filtered, step - 1, i + 2) * ratio
+                    d += entry(filtered, step - 1, i + 3) * ratio
+                store(a, sums, i, g)
+                store(b, sums, i + 1, g)
+                store(c, sums, i + 2, g)
+                store(d, sums, i + 3, g)
+    for i in range(k):
+        for j in range(k):
+            counts[i, j] = transitions[i, j] * sums[i, j]
+    return counts
 
 
 @kernel(nogil=True)
 def smooth(shares: Array, starts: Any, initial: Array, transitions: Array, begin: int, end: int) -> Smoothed:
     """In scaled probabilities, `SHORT` states to a vector. If they fall short, the log-likelihood is NaN."""
     k, n = len(initial), len(starts)
-    groups = (k + SHORT - 1) // SHORT
-    onward, back, pairs = zeros(k, groups, SHORT), zeros(k, groups, SHORT), zeros(k, groups, SHORT)
+    padded = -(-k // SHORT) * SHORT
+    onward, back = zeros(padded, padded), zeros(padded, padded)
     for i in range(k):
         for j in range(k):
-            onward[i, j // SHORT, j % SHORT] = back[j, i // SHORT, i % SHORT] = transitions[i, j]
-    filtered, predicted = zeros(len(shares) * WIDTH, groups, SHORT), zeros(n, groups, SHORT)
-    sums, logs, scale = zeros(len(shares), WIDTH), zeros(len(shares), WIDTH), 1.0
+            onward[i, j] = back[j, i] = transitions[i, j]
+    filtered, predicted = zeros(len(shares) * WIDTH, padded), zeros(n, padded)
+    sums, loglik, scale = zeros(len(shares), WIDTH), repeat(0.0), 1.0
     for t in range(len(shares)):
         rows = min(WIDTH, n - t * WIDTH)
         for r in range(rows):
@@ -59,59 +95,45 @@ def smooth(shares: Array, starts: Any, initial: Array, transitions: Array, begin
         for c in range(k):
             store(exp(load(shares, t, c) - top), shares, t, c)
             for r in range(WIDTH):
-                filtered[t * WIDTH + r, c // SHORT, c % SHORT] = shares[t, c, r]
+                filtered[t * WIDTH + r, c] = shares[t, c, r]
         for r in range(rows):
             step, mass = t * WIDTH + r, repeat_short(0.0)
             fresh = starts[step] or step == 0
-            for g in range(groups):
-                ahead = repeat_short(1.0 * fresh)
-                for i in range(0 if fresh else k):
-                    ahead += filtered[step - 1, i >> BITS, i & LANE] * load_short(onward, i, g)
+            for g in range(0, k, SHORT):
+                ahead = repeat_short(1.0) if fresh else _times(filtered, step - 1, onward, k, g)
                 store(larger(ahead, FLOOR), predicted, step, g)
                 joint = larger(ahead * load_short(filtered, step, g) * (1.0 if fresh else scale), FLOOR)
                 store(joint, filtered, step, g)
                 mass += joint
             sums[t, r] = total(mass)
             scale = 1 / sums[t, r]
-        store(if_less(0.0, load(sums, t), top + log(load(sums, t)), 0.0), logs, t)
-    seams, firsts, ratios, doubt = zeros(2, 2, k), zeros(k), zeros(2, groups, SHORT), repeat_short(0.0)
-    for c in range(k):
-        for side in range(begin == 0, 2):
-            step = (end if side else begin) - 1
-            seams[side, 0, c] = math.log(
-                filtered[step, c // SHORT, c % SHORT] / sums[step // WIDTH, step % WIDTH]
-            )
-    for step in range(n - 1, -1, -1):
-        last, later = step == n - 1 or starts[step + 1], (step + 1) & 1
-        for g in range(groups):
-            behind = repeat_short(1 / sums[step // WIDTH, step % WIDTH] if last else 0.0)
-            for j in range(0 if last else k):
-                behind += ratios[later, j >> BITS, j & LANE] * load_short(back, j, g)
-            joint, ahead = load_short(filtered, step, g), load_short(predicted, step, g)
-            kept = if_less(FLOOR, ahead, if_less(FLOOR, joint, joint, 0.0), 0.0)
-            doubt += (joint - kept) * behind
-            store(kept / ahead * behind, ratios, 1 - later, g)
-            store(kept * behind, predicted, step, g)  # from here on, the smoothed law
-        if not last and begin <= step + 1 < end:
-            for g in range(groups):
-                ratio = load_short(ratios, later, g)
-                for i in range(k):
-                    store(load_short(pairs, i, g) + filtered[step, i >> BITS, i & LANE] * ratio, pairs, i, g)
-    loglik, counts = repeat(0.0), zeros(k, k)
-    for t in range(begin // WIDTH, (end + WIDTH - 1) // WIDTH):
-        loglik += load(logs, t)
+        if begin <= t * WIDTH < end:
+            loglik += if_less(0.0, load(sums, t), top + log(load(sums, t)), 0.0)
+    # Going back, each row of `predicted` becomes the ratio of the smoothed law to it.
+    firsts, smoothed, doubt = zeros(k), zeros(WIDTH, padded), repeat_short(0.0)
+    for t in range(len(shares) - 1, -1, -1):
+        for r in range(min(WIDTH, n - t * WIDTH) - 1, -1, -1):
+            step = t * WIDTH + r
+            last = step == n - 1 or starts[step + 1]
+            for g in range(0, k, SHORT):
+                behind = repeat_short(1 / sums[t, r]) if last else _times(predicted, step + 1, back, k, g)
+                joint, ahead = load_short(filtered, step, g), load_short(predicted, step, g)
+                kept = if_less(FLOOR, ahead, if_less(FLOOR, joint, joint, 0.0), 0.0)
+                doubt += (joint - kept) * behind
+                store((0.0 if starts[step] else 1.0) * kept / ahead * behind, predicted, step, g)
+                store(kept * behind, smoothed, r, g)
+            for c in range(k if starts[step] and begin <= step < end else 0):
+                firsts[c] += smoothed[r, c]
         for c in range(k):
-            store(repeat(0.0), shares, t, c)
-            for r in range(min(WIDTH, n - t * WIDTH)):
-                shares[t, c, r] = predicted[t * WIDTH + r, c // SHORT, c % SHORT]
-        for r in range(min(WIDTH, n - t * WIDTH)):
-            for c in range(k if starts[t * WIDTH + r] else 0):
-                firsts[c] += shares[t, c, r]
-    for i in range(k):
-        seams[0, 1, i] = predicted[begin - 1, i // SHORT, i % SHORT]
-        seams[1, 1, i] = predicted[end - 1, i // SHORT, i % SHORT]
-        for j in range(k):
-            counts[i, j] = transitions[i, j] * pairs[i, j // SHORT, j % SHORT]
+            for r in range(WIDTH):
+                shares[t, c, r] = smoothed[r, c]
+    seams = zeros(2, 2, k)
+    for side in range(begin == 0, 2):
+        step = (end if side else begin) - 1
+        for c in range(k):
+            seams[side, 0, c] = math.log(filtered[step, c] / sums[step // WIDTH, step % WIDTH])
+            seams[side, 1, c] = shares[step // WIDTH, c, step % WIDTH]
+    counts = _pairs(filtered, predicted, transitions, max(begin, 1), end)
     return total(loglik) if total(doubt) < NEGLIGIBLE else math.nan, firsts, counts, seams
 
 

@@ -8,7 +8,7 @@ import math
 from typing import Any
 
 from emverify.compiled import VECTORISE, kernel
-from emverify.models.kernels.lanes import add_products, if_less, load, load_short, repeat, store, total, zeros
+from emverify.models.kernels.lanes import add_products, if_less, load, repeat, store, take_total, total, zeros
 from emverify.models.kernels.vectors import SHORT, WIDTH
 from emverify.numerics import Array
 
@@ -105,7 +105,7 @@ def gap_sweep(
     mass, shift, squares = zeros(1), zeros(1, d), 0.0
     mass[0] = total(weights)
     for i in range(d):
-        shift[0, i] = total(load_short(first, i)) / mass[0]
+        shift[0, i] = take_total(first, i) / mass[0]
     for t in range(len(tiles)):
         for i in range(d):
             x = load(filled, t, i) - load(tiles, t, d + 1) * shift[0, i]
@@ -114,7 +114,7 @@ def gap_sweep(
                 add_products(x, load(filled, t, j), second, i, j)
     for i in range(d):
         for j in range(i + 1):
-            products = total(load_short(second, i, j))
+            products = take_total(second, i, j)
             squares += (1 + (j < i)) * precision[i, j] * (products + mass[0] * shift[0, i] * shift[0, j])
             spread[0, i, j] = spread[0, j, i] = (spread[0, i, j] + products) / mass[0]
     return -(logdets + squares) / 2, mass, shift, spread

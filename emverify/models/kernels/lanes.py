@@ -35,18 +35,23 @@ UNDERFLOW, OVERFLOW = -700.0, 709.0
 LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 
 
+def _row(array: Array, index: tuple[Any, ...], width: int) -> Array:
+    """A run along the last axis, from its start or, if `index` has an entry for that axis, from there."""
+    return array[index] if len(index) < array.ndim else array[index[:-1]][index[-1] : index[-1] + width]
+
+
 def _address(context: Any, builder: Any, kinds: Any, values: Any, width: int) -> Any:
-    """Where the row `array[index]` starts, for values = (array, *index)."""
+    """The address of `_row(array, index, width)`, for values = (array, *index)."""
     array = context.make_array(kinds[0])(context, builder, values[0])
     index = [
         context.cast(builder, v, kind, types.intp) for v, kind in zip(values[1:], kinds[1:], strict=True)
     ]
-    first = cgutils.get_item_pointer(context, builder, kinds[0], array, [*index, INT64(0)])
+    first = cgutils.get_item_pointer(context, builder, kinds[0], array, [*index, INT64(0)][: kinds[0].ndim])
     return builder.bitcast(first, ir.VectorType(DOUBLE, width).as_pointer())
 
 
 def _is_row(array: Any, *index: Any) -> bool:
-    return bool(array.layout == "C" and array.dtype == types.float64 and array.ndim == len(index) + 1)
+    return bool(array.layout == "C" and array.dtype == types.float64 and array.ndim - len(index) in (0, 1))
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -58,13 +63,25 @@ def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @primitive(lambda *row: Vector(WIDTH) if _is_row(*row) else None, _load)
 def load(array: Array, *index: Any) -> Array:
     """A row of length `WIDTH`."""
-    return array[index].copy()
+    return _row(array, index, WIDTH).copy()
 
 
 @primitive(lambda *row: Vector(SHORT) if _is_row(*row) else None, _load)
 def load_short(array: Array, *index: Any) -> Array:
     """A row of length `SHORT`."""
-    return array[index].copy()
+    return _row(array, index, SHORT).copy()
+
+
+def _entry(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.load(
+        builder.bitcast(_address(context, builder, signature.args, args, 1), DOUBLE.as_pointer())
+    )
+
+
+@primitive(lambda *row: types.float64 if _is_row(*row) else None, _entry)
+def entry(array: Array, *index: Any) -> float:
+    """`array[index]`, without the test for a negative index that would double an inner loop."""
+    return array[index]
 
 
 def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -75,7 +92,7 @@ def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @primitive(lambda value, *row: types.none if _is_row(*row) else None, _store)
 def store(value: Array, array: Array, *index: Any) -> None:
-    array[index] = value
+    _row(array, index, len(value))[:] = value
 
 
 def _add_products(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -105,6 +122,21 @@ def _total(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @primitive(lambda value: types.float64, _total)
 def total(value: Array) -> float:
     return value.sum()
+
+
+def _take_total(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address = _address(context, builder, signature.args, args, SHORT)
+    value = builder.load(address, align=8)
+    builder.store(constant(value, 0), address, align=8)
+    return _total(context, builder, signature, [value])
+
+
+@primitive(lambda *row: types.float64 if _is_row(*row) else None, _take_total)
+def take_total(sums: Array, *index: Any) -> float:
+    """Finish a sum that `add_products` made, and clear it for the next."""
+    finished = sums[index].sum()
+    sums[index] = 0
+    return finished
 
 
 def _repeat(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -20,6 +20,7 @@ from emverify.models.kernels.lanes import (
     repeat,
     repeat_short,
     store,
+    take_total,
     total,
     zeros,
 )
@@ -31,6 +32,8 @@ LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 # below GRAIN times the mean. Either way, little but rounding is left.
 FLAT = 1e-13
 GRAIN = 8 * EPS
+
+PANEL = 64  # the columns of a tile that the fastest cache holds
 
 Sweep = tuple[float, Array, Array, Array]
 
@@ -59,23 +62,27 @@ def factorise(means: Array, covariances: Array) -> Array:
 @kernel(nogil=True)
 def normal_densities(tiles: Array, weights: Array, means: Array, factors: Array) -> Array:
     k, rows, d = factors.shape
-    shares, whitened = zeros(len(tiles), k, WIDTH), zeros(d, WIDTH)
+    shares, whitened, peaks = zeros(len(tiles), k, WIDTH), zeros(d, WIDTH), zeros(k)
     for c in range(k):
-        peak = math.log(weights[c]) - d * LOG_ROOT_2PI
+        peaks[c] = math.log(weights[c]) - d * LOG_ROOT_2PI
         for i in range(d):
-            peak += math.log(factors[c, min(i, rows - 1), i])
-        for t in range(len(tiles)):
+            peaks[c] += math.log(factors[c, min(i, rows - 1), i])
+    for t in range(len(tiles)):
+        for c in range(k):
             squares = repeat(0.0)
-            for i in range(d):
-                row = min(i, rows - 1)
-                z = load(tiles, t, i) - means[c, i]
-                for j in range(row):
-                    z -= factors[c, i, j] * load(whitened, j)
-                z *= factors[c, row, i]
-                if rows > 1:
-                    store(z, whitened, i)
+            for i in range(d if rows == 1 else 0):
+                z = (load(tiles, t, i) - means[c, i]) * factors[c, 0, i]
                 squares += z * z
-            store(peak - 0.5 * squares, shares, t, c)
+            for left in range(0, d if rows > 1 else 0, PANEL):  # forward substitution
+                for i in range(left, d):
+                    z = load(whitened, i) if left else load(tiles, t, i) - means[c, i]
+                    for j in range(left, min(i, left + PANEL)):
+                        z -= factors[c, i, j] * load(whitened, j)
+                    if i < left + PANEL:
+                        z *= factors[c, i, i]
+                        squares += z * z
+                    store(z, whitened, i)
+            store(peaks[c] - 0.5 * squares, shares, t, c)
     return shares
 
 
@@ -125,44 +132,36 @@ def moments(tiles: Array, shares: Array, centres: Array, rows: int) -> tuple[Arr
     """
     k, d = centres.shape
     mass, shift, spread = zeros(k), zeros(k, d), zeros(k, rows, d)
-    centred = zeros(d, WIDTH)
+    centred, sums = zeros(PANEL if d > PANEL else d, WIDTH), zeros(d, min(max(rows, 1), PANEL), SHORT)
     for c in range(k):
-        first, second, weight = (
-            zeros(d, SHORT),
-            zeros(d * (d + 1) // 2 if rows > 1 else d, SHORT),
-            repeat(0.0),
-        )
+        weight = repeat(0.0)
         for t in range(len(tiles)):
             share = load(shares, t, c)
             weight += share
             for i in range(d):
-                add_products(share, load(tiles, t, i) - centres[c, i], first, i)
+                add_products(share, load(tiles, t, i) - centres[c, i], sums, i, 0)
         mass[c] = total(weight)
-        if not mass[c] > 0:
-            continue
+        whole = mass[c] if mass[c] else 1.0
         for i in range(d):
-            shift[c, i] = total(load_short(first, i)) / mass[c]
-        if rows == 0:
-            continue
-        for t in range(len(tiles)):
-            share, at = load(shares, t, c), 0
-            for i in range(d):
-                x = load(tiles, t, i) - (centres[c, i] + shift[c, i])
-                weighted = share * x
-                add_products(weighted, x, second, at)
-                at += 1
-                if rows > 1:
-                    store(x, centred, i)
-                    for j in range(i):
-                        add_products(weighted, load(centred, j), second, at + j)
-                    at += i
-        at = 0
-        for i in range(d):
-            row = min(i, rows - 1)
-            spread[c, row, i] = total(load_short(second, at)) / mass[c]
-            for j in range(row):
-                spread[c, i, j] = spread[c, j, i] = total(load_short(second, at + 1 + j)) / mass[c]
-            at += 1 + row
+            shift[c, i] = take_total(sums, i, 0) / whole
+        for left in range(0, rows, PANEL):
+            for t in range(len(tiles)):
+                share = load(shares, t, c)
+                for i in range(left, d):
+                    x = load(tiles, t, i) - (centres[c, i] + shift[c, i])
+                    weighted = share * x
+                    if rows == 1:
+                        add_products(weighted, x, sums, i, 0)
+                        continue
+                    if i < left + PANEL:
+                        store(x, centred, i - left)
+                    for j in range(min(i + 1 - left, PANEL)):
+                        add_products(weighted, load(centred, j), sums, i, j)
+            for i in range(left, d):
+                if rows == 1:
+                    spread[c, 0, i] = take_total(sums, i, 0) / whole
+                for j in range(left, min(i + 1, left + PANEL) if rows > 1 else 0):
+                    spread[c, i, j] = spread[c, j, i] = take_total(sums, i, j - left) / whole
     return mass, shift, spread
 
 
@@ -204,47 +203,54 @@ def poisson_sweep(tiles: Array, weights: Array, rates: Array, origin: Array, row
 
 @kernel(nogil=True)
 def answer_sweep(
-    tiles: Array, answers: Any, offsets: Any, weights: Array, chances: Array
+    tiles: Array, codes: Any, firsts: Any, meanings: Any, weights: Array, chances: Array
 ) -> tuple[float, Array, Array]:
     """The log-likelihood, each class's mass, and its expected count of each answer, shaped like `chances`.
 
-    Answer a to item j has the probability `chances[:, offsets[j] + a - 1]`, and 0 stands for no answer.
-    A vector here is `SHORT` classes, since each row looks up different entries.
+    Code a in column j stands for the answers `meanings[firsts[j] + a]`, which are columns of `chances`, or
+    one past the last for no answer. A vector here is `SHORT` classes, since each row looks up other entries.
     """
-    k, (n, items) = len(weights), answers.shape
-    groups, levels = (k + SHORT - 1) // SHORT, chances.shape[1]
-    logs, sums = zeros(groups, levels + items, SHORT), zeros(groups, levels + items, SHORT)
+    (k, levels), (n, bundles), padded = chances.shape, codes.shape, -(-len(chances) // SHORT) * SHORT
+    by_level, by_code = zeros(levels + 1, padded), zeros(len(meanings), SHORT)
     shares, rows = zeros(len(tiles), k, WIDTH), zeros(WIDTH, SHORT)
     for c in range(k):
-        for j in range(items):
-            for level in range(offsets[j], offsets[j + 1]):
-                logs[c // SHORT, level + j + 1, c % SHORT] = math.log(chances[c, level])
-    for g in range(groups):
+        for level in range(levels):
+            by_level[level, c] = math.log(chances[c, level])
+    for g in range(0, k, SHORT):
+        for code in range(len(meanings)):
+            density = repeat_short(0.0)
+            for j in range(meanings.shape[1]):
+                density += load_short(by_level, meanings[code, j], g)
+            store(density, by_code, code)
         for t in range(len(tiles)):
             for r in range(min(WIDTH, n - t * WIDTH)):
                 density = repeat_short(0.0)
-                for j in range(items):
-                    density += load_short(logs, g, offsets[j] + j + answers[t * WIDTH + r, j])
+                for j in range(bundles):
+                    density += load_short(by_code, firsts[j] + codes[t * WIDTH + r, j])
                 store(density, rows, r)
-            for c in range(g * SHORT, min(k, (g + 1) * SHORT)):
-                prior = math.log(weights[c])
+            for c in range(min(SHORT, k - g)):
+                prior = math.log(weights[g + c])
                 for r in range(WIDTH):
-                    shares[t, c, r] = prior + rows[r, c - g * SHORT]
+                    shares[t, g + c, r] = prior + rows[r, c]
     loglik = normalise(tiles, shares)
-    mass, counts = zeros(k), zeros(k, levels)
-    for g in range(groups):
+    mass, counts, by_level = zeros(k), zeros(k, levels), zeros(levels + 1, padded)
+    for g in range(0, k, SHORT):
+        by_code = zeros(len(meanings), SHORT)
         for t in range(len(tiles)):
-            for c in range(g * SHORT, min(k, (g + 1) * SHORT)):
-                mass[c] += total(load(shares, t, c))
+            for c in range(min(SHORT, k - g)):
+                mass[g + c] += total(load(shares, t, g + c))
                 for r in range(WIDTH):
-                    rows[r, c - g * SHORT] = shares[t, c, r]
+                    rows[r, c] = shares[t, g + c, r]
             for r in range(min(WIDTH, n - t * WIDTH)):
                 share = load_short(rows, r)
-                for j in range(items):
-                    at = offsets[j] + j + answers[t * WIDTH + r, j]
-                    store(load_short(sums, g, at) + share, sums, g, at)
+                for j in range(bundles):
+                    code = firsts[j] + codes[t * WIDTH + r, j]
+                    store(load_short(by_code, code) + share, by_code, code)
+        for code in range(len(meanings)):
+            for j in range(meanings.shape[1]):
+                level = meanings[code, j]
+                store(load_short(by_level, level, g) + load_short(by_code, code), by_level, level, g)
     for c in range(k):
-        for j in range(items):
-            for level in range(offsets[j], offsets[j + 1]):
-                counts[c, level] = sums[c // SHORT, level + j + 1, c % SHORT]
+        for level in range(levels):
+            counts[c, level] = by_level[level, c]
     return loglik, mass, counts

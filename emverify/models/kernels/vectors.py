@@ -26,13 +26,13 @@ DOUBLE, INT32, INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
 class Vector(types.Type):
     def __init__(self, width: int) -> None:
         self.width = width
-        super().__init__(f"Vector({width})")  # type: ignore[no-untyped-call]
+        super().__init__(f"Vector({width})")
 
 
 @register_model(Vector)
 class _InRegisters(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Vector) -> None:
-        super().__init__(manager, kind, ir.VectorType(DOUBLE, kind.width))
+        super().__init__(manager, kind, ir.VectorType(DOUBLE, kind.width))  # type: ignore[no-untyped-call]
 
 
 def primitive(result: Callable[..., Any], emit: Callable[..., Any]) -> Callable[[F], F]:

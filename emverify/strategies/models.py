@@ -1,0 +1,186 @@
+"""Small data sets for each of the models, with a start, and at times weights, held blocks and a floor."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+
+from emverify.numerics import Array
+
+Arguments = dict[str, Any]
+Drawn = tuple[Arguments, dict[str, Array]]
+
+FORMS = ["full", "tied", "diag", "spherical"]
+FLOORS = [None, None, 0.3, 1.0]
+# These first rows have weight, vary in every column and hide nothing, so a model never refuses the data.
+SOUND = 6
+
+
+@dataclass(frozen=True, eq=False)
+class ModelCase:
+    """`emverify.models.<model>(**arguments)`, with a start. `seed` picks the directions that checks probe."""
+
+    model: str
+    arguments: Arguments
+    start: dict[str, Array]
+    seed: int = 0
+
+
+class _Maker:
+    """Hypothesis draws the structure, and one seed fills in the numbers, to two decimals."""
+
+    def __init__(self, draw: st.DrawFn) -> None:
+        self.draw, self.seed = draw, draw(st.integers(0, 2**24))
+        self.rng = np.random.default_rng(self.seed)
+        self.rows = draw(st.sampled_from([12, 25, 40, 70]))
+
+    def pick(self, *options: Any) -> Any:
+        return self.draw(st.sampled_from(options))
+
+    def normal(self, *shape: int) -> Array:
+        return self.rng.normal(size=shape).round(2)
+
+    def simplex(self, *shape: int) -> Array:
+        draws = self.rng.integers(1, 5, shape)
+        return draws / draws.sum(axis=-1, keepdims=True)
+
+    def spread(self, *shape: int) -> Array:
+        """Covariance matrices, above every floor."""
+        root = self.rng.integers(-1, 2, (*shape, shape[-1]))
+        return np.eye(shape[-1]) * 1.25 + root @ root.mT / 2
+
+    def weights(self) -> Arguments:
+        kind, weights = self.pick("none", "whole", "real"), self.rng.integers(0, 4, self.rows).astype(float)
+        weights[:SOUND] += 1
+        return {} if kind == "none" else {"sample_weight": weights * (1 if kind == "whole" else 0.3)}
+
+    def floor(self, columns: int = 1) -> Arguments:
+        floor = self.pick(*FLOORS)
+        if floor and columns > 1 and self.pick(False, True):
+            floor = floor / np.arange(1, columns + 1)
+        return {} if floor is None else {"variance_floor": floor}
+
+    def normals(self, k: int) -> Drawn:
+        d, form = self.pick(1, 2, 3), self.pick(*FORMS)
+        centres = 2.5 * np.arange(k)[:, None] + self.normal(k, d) / 2
+        x = centres[self.rng.integers(k, size=self.rows)] + self.normal(self.rows, d)
+        full = self.spread(k, d)
+        diagonal = full.diagonal(axis1=1, axis2=2).copy()
+        covariances = dict(zip(FORMS, [full, full[0], diagonal, diagonal[:, 0].copy()], strict=True))[form]
+        start = {"means": centres + self.normal(k, d) / 2, "covariances": covariances}
+        return {"x": x, "covariance": form, **self.floor(d)}, start
+
+    def poissons(self, k: int) -> Drawn:
+        d = self.pick(1, 2)
+        rates = (1.5 + 1.25 * np.arange(k)[:, None] + self.rng.random((k, d)) / 2) ** 2
+        x = self.rng.poisson(rates[self.rng.integers(k, size=self.rows)])
+        x[:k, 0] = 1 + 3 * np.arange(k)
+        start = (rates * self.rng.uniform(0.6, 1.5, (k, d))).round(2)
+        return {"x": x}, {"rates": start if d > 1 else start[:, 0].copy()}
+
+    def regression(self) -> tuple[Arguments, dict[str, Array], Array]:
+        p = self.pick(0, 1, 2)
+        x, intercept = 1 + self.normal(self.rows, p), not p or self.pick(True, False)
+        arguments = {"x": x, "intercept": intercept} if p else {}
+        return arguments | self.weights(), {"coefficients": self.normal(p + intercept) / 2}, x.sum(axis=1) / 4
+
+    def shown(self, share: float, *shape: int) -> Any:
+        shown = self.rng.random((self.rows, *shape)) < share
+        shown[:SOUND] = True
+        return shown
+
+
+def _mixture(maker: _Maker, parts: Callable[[_Maker, int], Drawn]) -> Drawn:
+    k = maker.pick(2, 3)
+    arguments, start = parts(maker, k)
+    return arguments | {"components": k} | maker.weights(), {"weights": maker.simplex(k)} | start
+
+
+def _chain(maker: _Maker, parts: Callable[[_Maker, int], Drawn]) -> Drawn:
+    """Many short sequences, whose paths can all be listed."""
+    k = maker.pick(2, 2, 3)
+    lengths = [6 - k, *maker.rng.integers(1, 7 - k, maker.rows // 3).tolist()]
+    maker.rows = sum(lengths)
+    arguments, start = parts(maker, k)
+    moves = {"initial": maker.simplex(k), "transitions": maker.simplex(k, k)}
+    return arguments | {"states": k, "lengths": lengths}, moves | start
+
+
+def _latent_class(maker: _Maker) -> Drawn:
+    k, levels = maker.pick(2, 2, 3), [2, 2, maker.pick(2, 3), *maker.pick([], [4])]
+    start = {"weights": maker.simplex(k)} | {f"item_{j}": maker.simplex(k, n) for j, n in enumerate(levels)}
+    if maker.pick(True, False):  # few rows end on the boundary, so count every pattern as a true model would
+        codes = np.indices(levels).reshape(len(levels), -1).T
+        truth = [maker.simplex(k, n) / 2 + np.eye(n)[np.arange(k) % n] / 2 for n in levels]
+        chances = np.prod([item[:, column] for item, column in zip(truth, codes.T, strict=True)], axis=0)
+        start |= {f"item_{j}": (start[f"item_{j}"] + 2 * item) / 3 for j, item in enumerate(truth)}
+        counts = np.ceil(200 * chances.mean(axis=0))
+        return {"x": np.array(list("abcd"))[codes], "components": k, "sample_weight": counts}, start
+    classes = maker.rng.integers(k, size=maker.rows)
+    wrong = maker.rng.random((len(levels), maker.rows)) < 0.35
+    codes = (classes + wrong * maker.rng.integers(1, 4, wrong.shape)).T % levels
+    codes[:SOUND] = np.arange(SOUND)[:, None] % levels
+    codes[SOUND // 2 : SOUND, 0] = 1 - codes[SOUND // 2 : SOUND, 0]
+    x = np.where(maker.shown(maker.pick(1, 0.8), len(levels)), np.array(list("abcd"))[codes], "")
+    return {"x": x, "components": k} | maker.weights(), start
+
+
+def _missing_normal(maker: _Maker) -> Drawn:
+    d = maker.pick(2, 3, 1)
+    x = maker.normal(maker.rows, d) + maker.normal(maker.rows, 1)
+    x[~maker.shown(maker.pick(0.8, 0.5), d)] = np.nan
+    return {"x": x} | maker.weights() | maker.floor(d), {
+        "mean": maker.normal(d),
+        "covariance": maker.spread(d),
+    }
+
+
+def _censored_normal(maker: _Maker) -> Drawn:
+    arguments, start, fit = maker.regression()
+    y = (fit + 0.8 * maker.normal(maker.rows)).round(3)
+    event, low, high = maker.shown(0.6), y[:SOUND].min() - 0.01, y[:SOUND].max() + 0.01
+    censoring = maker.pick(
+        {"event": event},
+        {"event": event, "side": "left"},
+        {"left_at": low, "event": event | (y <= low)},
+        {"left_at": low, "right_at": high},
+    )
+    return {"y": y} | arguments | censoring | maker.floor(), start | {
+        "sigma": np.array(maker.pick(1.25, 3.0))
+    }
+
+
+def _censored_exponential(maker: _Maker) -> Drawn:
+    arguments, start, fit = maker.regression()
+    y = maker.rng.exponential(np.exp(fit)).round(2) + 0.01
+    return {"y": y, "event": maker.shown(maker.pick(0.7, 0.3))} | arguments, start
+
+
+MODELS: dict[str, Callable[[_Maker], Drawn]] = {
+    "GaussianMixture": lambda maker: _mixture(maker, _Maker.normals),
+    "PoissonMixture": lambda maker: _mixture(maker, _Maker.poissons),
+    "MissingNormal": _missing_normal,
+    "LatentClass": _latent_class,
+    "CensoredNormal": _censored_normal,
+    "CensoredExponential": _censored_exponential,
+    "GaussianHMM": lambda maker: _chain(maker, _Maker.normals),
+    "PoissonHMM": lambda maker: _chain(maker, _Maker.poissons),
+}
+
+
+def model_cases(*, models: Collection[str] = tuple(MODELS)) -> st.SearchStrategy[ModelCase]:
+    """Cases of the named classes of `emverify.models`."""
+    if isinstance(models, str) or not models or not set(models) <= MODELS.keys():
+        raise ValueError(f"models must list some of {', '.join(MODELS)}, but it is {models!r}")
+    return _cases(list(models))
+
+
+@st.composite
+def _cases(draw: st.DrawFn, names: list[str]) -> ModelCase:
+    name, maker = draw(st.sampled_from(names)), _Maker(draw)
+    arguments, start = MODELS[name](maker)
+    if len(start) > 1 and maker.pick(False, False, True):
+        arguments["fixed"] = [maker.pick(*start)]
+    return ModelCase(name, arguments, start, maker.seed)
