@@ -1,4 +1,4 @@
-"""The prox loop beside the same EM with a tuned SLSQP M step. Print the ratios with `python -m benchmarks.slsqp`."""
+"""The prox loop beside the same EM with a tuned SLSQP M step. `python -m benchmarks.slsqp` prints ratios."""
 
 import time
 
@@ -39,7 +39,7 @@ class Pair:
         return self.solve(self.problem, self.start, max_iter=STEPS, tol=0).params
 
     def theirs(self):
-        """Warm starts, an exact gradient from the same pass as the value, and a tolerance that keeps up with ours."""
+        """Tuned: warm starts, an exact gradient from the same pass as the value, and a tight tolerance."""
         from scipy.optimize import minimize
 
         theta, shares = self.start, self.counts / self.counts.sum()

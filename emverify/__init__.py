@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from emverify.fitting import fit as fit
     from emverify.instances.case import Case as Case
+    from emverify.laws import check as check
     from emverify.loop import Run as Run
     from emverify.methods.blackbox import BlackBox as BlackBox
+    from emverify.methods.inexact import Inexact as Inexact
+    from emverify.methods.logits import LogitProblem as LogitProblem
     from emverify.methods.problem import Problem as Problem
+    from emverify.methods.projections import Geometry as Geometry
     from emverify.methods.proximal import Proximal as Proximal
     from emverify.methods.solve import solve as solve
 
@@ -16,9 +20,13 @@ if TYPE_CHECKING:
 _HOMES = {
     "BlackBox": "methods.blackbox",
     "Case": "instances.case",
+    "Geometry": "methods.projections",
+    "Inexact": "methods.inexact",
+    "LogitProblem": "methods.logits",
     "Problem": "methods.problem",
     "Proximal": "methods.proximal",
     "Run": "loop",
+    "check": "laws",
     "fit": "fitting",
     "solve": "methods.solve",
 }
@@ -28,7 +36,10 @@ _SUBMODULES = [
     "datasets",
     "families",
     "instances",
+    "laws",
     "missing",
+    "oracles",
+    "regularizers",
     "models",
     "smooth",
     "strategies",

@@ -86,7 +86,7 @@ def finite_taylor(atoms: Array, theta: Array, expansion: Array) -> float:
 
 @kernel()
 def _fibre(atoms: Array, groups: Indices, g: int) -> Array:
-    """`groups` starts with offsets into itself: group g has the outcomes `groups[groups[g] : groups[g + 1]]`."""
+    """`groups` starts with offsets into itself: group g is `groups[groups[g] : groups[g + 1]]`."""
     fibre = np.empty((len(atoms), groups[g + 1] - groups[g]))
     for j in range(len(atoms)):
         for i in range(fibre.shape[1]):
@@ -421,7 +421,7 @@ def newton(
     value: float,
     room: Array,
 ) -> None:
-    """Move `x`, a point of the region, to the minimiser of `function(x) − tilt·x`, or to NaN if there is none.
+    """Move `x`, a point of the region, to the minimiser of `function(x) − tilt·x`, or else to NaN.
 
     `function` is a callable that gives value, gradient and Hessian, or `atoms` and room for their weights.
     `room` comes from `make_room`, and starts with the expansion at `x`, where the function is `value`.

@@ -19,5 +19,5 @@ def farthest(tied: Sequence[Array], current: Array) -> Array:
 
 
 def greatest(tied: Sequence[Array], current: Array) -> Array:
-    """The greatest in the last coordinate, then in the one before: a choice that ignores the current point."""
+    """The greatest in the last coordinate, then in the one before: it ignores the current point."""
     return max(tied, key=lambda point: point[::-1].tolist())

@@ -4,9 +4,9 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from emverify.cli import fit, theorems
+from emverify.cli import check, fit, theorems
 
-COMMANDS = {"theorems": theorems, "fit": fit}
+COMMANDS = {"theorems": theorems, "check": check, "fit": fit}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -141,7 +141,7 @@ class _Search:
                 middle = self._root(left, right, tilt)
                 found.append(middle)
             elif floor < best - gap:
-                # Beside a minimiser only a short cell can be ruled out, while a far longer one can next to that.
+                # Beside a minimiser only a short cell can be ruled out, and next to that a far longer one.
                 share = 1 / 4 if left.slope == 0 else 3 / 4 if right.slope == 0 else 1 / 2
                 middle = self._node(left.u + share * (right.u - left.u), tilt)
                 found += [middle] * (middle.slope == 0)

@@ -65,7 +65,7 @@ class Family(Smooth):
         return theta
 
     def resolves(self, theta: Array) -> bool:
-        """Whether the mean, as rounded, still fixes θ. It does not once the law sits on a face of its hull."""
+        """Whether the rounded mean still fixes θ. It does not once the law sits on a face of its hull."""
         value, mean, information = self.taylor(theta)
         spread = np.sqrt(information.diagonal())
         if not (math.isfinite(value) and (spread > 1e-100).all()):

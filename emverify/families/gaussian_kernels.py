@@ -1,4 +1,4 @@
-"""Gaussian integrals over affine slices. Moments are kept for `y = (1, x)`, whose products are the statistics."""
+"""Gaussian integrals over affine slices. Moments are of `y = (1, x)`, whose products make up T."""
 
 import math
 
@@ -21,7 +21,7 @@ def _product(a: Array, b: Array) -> Array:
 
 @kernel()
 def integrate(form: Array, free: Array, anchors: Array, means: Array, covariance: Array) -> float:
-    """The average log integral of `exp(−y·form·y / 2)` over the slices `anchor + z·free`; infinite if it diverges.
+    """The average log integral of `exp(−y·form·y / 2)` over the slices `anchor + z·free`, or infinity.
 
     `anchors` has rows whose outer products sum to the average of those of the anchors. The same average
     for the slices' means goes to `means`, and the covariance within a slice to `covariance`.

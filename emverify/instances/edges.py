@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def censored_lifetime() -> Case:
-    """`inst-boundary`: an exponential lifetime known only to exceed 1. The rate falls like 1/k, to the edge."""
+    """`inst-boundary`: an exponential lifetime known only to exceed 1. Its rate falls like 1/k."""
     return Case(Problem(families.Gamma(np.ones(1)), missing.Censored(np.ones(1), [True])), -np.ones(1))
 
 
@@ -61,7 +61,7 @@ class PairMean:
 def normal_pair(
     y: float = 1.0, start: tuple[float, float] = (2, -1), constraint: Constraint | None = None
 ) -> Case:
-    """Example 3. With no constraint it is the `inst-boundary` run in which σ² halves and θ doubles for ever."""
+    """Example 3. With no constraint it is the `inst-boundary` run in which σ² halves for ever."""
     family = families.Custom(normal_pair_taylor, np.array([0.0, -1.0]))
     problem = Problem(family, missing.Custom(PairMean(y)), constraint)  # type: ignore[arg-type]
     return Case(problem, np.array(start, float), describe=PairMean(y).oracle)

@@ -60,7 +60,7 @@ class Problem:
 
     @cached_property
     def objective(self) -> Smooth:
-        """`f = ψ − ψ_y`, the negative log-likelihood per observation. Its Hessian is the observed information."""
+        """`f = ψ − ψ_y`, minus the log-likelihood per observation. Its Hessian is the information I."""
         return Sum([(1.0, self.family), (-1.0, self.conditional)])
 
     def loglik(self, theta: Any) -> float:

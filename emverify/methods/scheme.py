@@ -1,7 +1,7 @@
 """The general scheme (4): `x⁺ ∈ argmin f + Ψ(·, x)/λ` over a set. EM is its case λ = 1."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -27,6 +27,10 @@ class Schedule(NamedTuple):
 
     name: str
     sizes: StepSizes
+
+    @property
+    def listed(self) -> int:
+        return len(self.sizes) if isinstance(self.sizes, Sized) else 0
 
     def at(self, k: int) -> float:
         sizes: Any = self.sizes
@@ -82,9 +86,7 @@ class Scheme:
 
     def measure(self, length: float) -> float:
         """A step's length. Standing still proves nothing while a list of step sizes has more to come."""
-        pending = any(
-            np.ndim(schedule.sizes) and self.k < np.size(schedule.sizes) for _, schedule in self.terms
-        )  # type: ignore[arg-type]
+        pending = any(self.k < schedule.listed for _, schedule in self.terms)
         return math.inf if length == 0 and pending else length
 
     def record(self, run: Run) -> Run:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-# Along a unit direction the five-point truncation, STEP⁴/30, and the rounding, EPS/STEP², are both below 1e-9.
+# Along a unit direction the five-point truncation, STEP⁴/30, and the rounding, EPS/STEP², are below 1e-9.
 STEP = 1 / 128
 
 

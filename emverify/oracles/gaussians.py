@@ -1,4 +1,4 @@
-"""Gaussian laws in mean and covariance, by the regression formulas and rules that are exact for polynomials."""
+"""Gaussian laws in mean and covariance, by regression and by rules that are exact for polynomials."""
 
 import itertools
 import math

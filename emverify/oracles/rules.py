@@ -1,4 +1,4 @@
-"""Enumeration and quadrature: each rule lists points of a sample space or a fibre, with their probabilities."""
+"""Enumeration and quadrature: a rule lists points of a space or a fibre, with their probabilities."""
 
 import itertools
 import math

@@ -30,7 +30,7 @@ class Set(NamedTuple):
         return any(piece.normals(x) is not None for piece in self.pieces)
 
     def criticality(self, x: Array, gradient: Array, held: Array | None = None) -> float:
-        """The distance from `−gradient` to the normal cone of each piece that holds `x`; infinite if none does.
+        """The distance from `−gradient` to the normal cone of each piece that holds `x`, or infinity.
 
         The columns of `held` are directions in which `x` may not move.
         """

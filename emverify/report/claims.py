@@ -41,8 +41,9 @@ def table(tallies: Sequence[Tally]) -> str:
 
 def summary(tallies: Sequence[Tally]) -> str:
     counts = Counter("not checkable" if _shown(t) == "-" else t.outcome for t in tallies)
+    cases = sum(t.cases for t in tallies)
     outcomes = ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common())
-    return f"Claims: {outcomes}; {sum(t.cases for t in tallies):,} cases. A passing property is evidence, not proof."
+    return f"Claims: {outcomes}; {cases:,} cases. A passing property is evidence, not proof."
 
 
 def _shown(tally: Tally) -> str:

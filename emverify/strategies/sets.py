@@ -42,7 +42,7 @@ def _ball(dice: Dice, anchor: Array, reach: Array) -> tuple[Constraint, Array]:
 
 
 def _polytope(dice: Dice, anchor: Array, reach: Array) -> tuple[Constraint, Array]:
-    """A box with slanted cuts. Some pass through the anchor, and some repeat, which makes vertices degenerate."""
+    """A box with slanted cuts. Some repeat or pass through the anchor, which makes vertices degenerate."""
     n, cuts = len(anchor), dice.count(1, 6)
     axes = np.eye(n)
     matrix = np.vstack([axes, -axes, dice.integers(-2, 2, cuts, n) / reach])

@@ -17,15 +17,16 @@ thm_1 = Claim(
     "thm-1",
     "Theorem 1",
     "corrected",
-    statement="Under a regularizer that acts on a subspace V, and steps that meet (23) with errors of kind a, b or "
-    "c, Px_k converges. Some cluster point is critical if Σλ = ∞, and all are if λ stays above zero.",
+    statement="Under a regularizer that acts on a subspace V, and steps that meet (23) with errors of kind "
+    "a, b or c, Px_k converges. Some cluster point is critical if Σλ = ∞, and all are if λ stays above "
+    "zero.",
     hypotheses="f has the KŁ property and is continuous on its domain. The run is bounded and interior. Ψ "
     "separates points of V, with local quadratic lower bounds. λ_k and λ_k/λ_{k−1} are bounded.",
     establishes="On EM problems and quadratics, each checked step meets (23) and its error condition by the "
     "oracle's gradients, Px_k stays put once the run stops, and the limit is critical.",
     cannot="No finite run proves a limit. A run that uses up its steps is undecided.",
-    repair="Condition c needs M'' < 1 (see thm-1-cond-c), and steps that only meet (23) need f continuous on its "
-    "domain.",
+    repair="Condition c needs M'' < 1 (see thm-1-cond-c), and steps that only meet (23) need f continuous "
+    "on its domain.",
     survives="Yes: EM's objective is continuous inside the domain, and its steps are exact.",
     must_reach=("condition a", "condition b", "condition c", "P ≠ I", "varying λ"),
 )
@@ -79,8 +80,8 @@ thm_1_cond_c = Claim(
     "false",
     statement="Theorem 1 holds for errors with |e| ≤ M''|g|, for a large M''.",
     hypotheses="Those of Theorem 1.",
-    establishes="With M'' < 1 each step also meets condition b with M' = M''/(1 − M''), and the run settles at "
-    "a critical point.",
+    establishes="With M'' < 1 each step also meets condition b with M' = M''/(1 − M''), and the run settles "
+    "at a critical point.",
     cannot="The spiral's two inequalities are certified for its first 2000 steps only.",
     repair="Require M'' < 1. Both conclusions already fail at M'' = 1.",
     survives="Yes: conditions a and b are sound, and the results on EM use exact steps.",
@@ -132,7 +133,8 @@ rem_11_2 = Claim(
     hypotheses="Those of Theorem 1, and Σλ = ∞.",
     establishes="With λ_k = c/(k + 1), which tends to zero and has a divergent sum, f obeys the bound "
     "dist²/(2Σλ) on quadratics, and the distance shrinks by the product that tends to zero.",
-    cannot="Such steps are too slow to reach the limit in a test. The remark's other items cite or vary hypotheses.",
+    cannot="Such steps are too slow to reach the limit in a test. The remark's other items cite or vary "
+    "hypotheses.",
     repair="Keep Σλ = ∞. Only the lower bound on λ can go.",
     survives="Theorem 1 itself keeps the condition.",
 )

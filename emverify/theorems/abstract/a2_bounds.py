@@ -40,8 +40,8 @@ lemma_6 = Claim(
     "holds",
     statement="Near a compact convex K, |∇₁Ψ(x, y)| ≤ L|x − y| for some L.",
     hypotheses="Ψ is twice continuously differentiable in x, and K lies inside the domain.",
-    establishes="For K_y in finite families the bound holds with L the largest enumerated curvature on K, and "
-    "everywhere with a quarter of the squared diameter of T. It is nearly attained.",
+    establishes="For K_y in finite families the bound holds with L the largest enumerated curvature on K, "
+    "and everywhere with a quarter of the squared diameter of T. It is nearly attained.",
     cannot="A bare 'for some L' cannot fail on a sample, so this tests a stronger statement.",
 )
 
@@ -74,10 +74,11 @@ lemma_7 = Claim(
     "lemma-7",
     "Lemma 7",
     "holds",
-    statement="If ∇²₁₁Ψ(x, x) is definite on a compact convex K, then Ψ(x, y) ≥ m|x − y|² for nearby x and y near K.",
+    statement="If ∇²₁₁Ψ(x, x) is definite on a compact convex K, then Ψ(x, y) ≥ m|x − y|² for nearby x and "
+    "y near K.",
     hypotheses="K lies inside the domain. For K_y, distances are taken in V.",
-    establishes="With μ the least enumerated curvature on a ball K, the bound holds with the proof's m = μ/4, "
-    "and fails with m = μ along the flattest direction.",
+    establishes="With μ the least enumerated curvature on a ball K, the bound holds with the proof's m = "
+    "μ/4, and fails with m = μ along the flattest direction.",
     cannot="The proof uses the letter m for both μ and μ/4. Pairs are sampled.",
 )
 
@@ -130,5 +131,6 @@ def _one_constant_serves(case: Case, evidence: Evidence) -> None:
 
 @lemma_8.sharpness
 def _no_constant_on_the_line(evidence: Evidence) -> None:
-    """On the whole line a Bernoulli variable's curvature tends to zero: from θ = 30 a unit step costs under 1e-12."""
+    """On the whole line a Bernoulli variable's curvature tends to zero: from θ = 30 a unit step costs
+    under 1e-12."""
     evidence.that("the divergence is tiny", 0 < _bernoulli().kl([30], [31]) < 1e-12)

@@ -33,11 +33,11 @@ cor_2 = Claim(
     "cor-2",
     "Corollary 2",
     "holds",
-    statement="With Łojasiewicz exponent α, |Px_k − Px*| = O(k^−(1−α)/(2α−1)) for ½ < α < 1, and convergence is "
-    "R-linear for α = ½.",
+    statement="With Łojasiewicz exponent α, |Px_k − Px*| = O(k^−(1−α)/(2α−1)) for ½ < α < 1, and "
+    "convergence is R-linear for α = ½.",
     hypotheses="Those of Theorem 1, with exact steps and λ bounded below.",
-    establishes="On problems built with a known exponent and limit, the measured power equals the bound to 0.01, "
-    "so the bound is attained.",
+    establishes="On problems built with a known exponent and limit, the measured power equals the bound to "
+    "0.01, so the bound is attained.",
     cannot="In general it is only an upper bound. Random problems almost always have α = ½: see linear-rate.",
     must_reach=("α = 3/4", "α = 5/6"),
 )
@@ -61,7 +61,8 @@ def _constrained_rates(evidence: Evidence) -> None:
 
 @cor_2.example
 def _linear_rates(evidence: Evidence) -> None:
-    """At α = ½ the error shrinks by a factor: 1/2 on the line w = z, and 4/7 for a count in {1, 2, 3} of 4."""
+    """At α = ½ the error shrinks by a factor: 1/2 on the line w = z, and 4/7 for a count in {1, 2, 3} of
+    4."""
     for case, factor in (instances.rate_graph(1), 1 / 2), (instances.rate_linear(), 4 / 7):
         errors = case.path(20)[:, 0]
         evidence.equal("the factor", errors[-1] / errors[-2], factor, LOCATED)
@@ -108,14 +109,14 @@ rem_12 = Claim(
     "rem-12",
     "Remark 12",
     "false",
-    statement="Exponent ½ at a critical point implies quadratic growth and a strict local minimum, so it should "
-    "be exceptional.",
+    statement="Exponent ½ at a critical point implies quadratic growth and a strict local minimum, so it "
+    "should be exceptional.",
     hypotheses="f is smooth, and there is no constraint.",
-    establishes="Convex quadratics, singular ones too, have exponent ½ and grow quadratically with the distance "
-    "to their set of minimisers, and runs on them converge linearly.",
+    establishes="Convex quadratics, singular ones too, have exponent ½ and grow quadratically with the "
+    "distance to their set of minimisers, and runs on them converge linearly.",
     cannot="That exponent ½ is typical for EM is evidence from linear-rate, not a proof.",
-    repair="At a local minimum, exponent ½ gives quadratic growth in the distance to the set of minimisers. Every "
-    "critical point with a non-singular Hessian has that exponent, so it is the usual case.",
+    repair="At a local minimum, exponent ½ gives quadratic growth in the distance to the set of minimisers. "
+    "Every critical point with a non-singular Hessian has that exponent, so it is the usual case.",
     survives="Yes, and the news is better than printed: linear rates are the rule.",
     must_reach=("a line of minimisers",),
 )
@@ -137,7 +138,8 @@ def _growth_is_in_the_distance_to_the_set(case: QuadraticCase, evidence: Evidenc
 
 @rem_12.counterexample("symbolic")
 def _a_valley_and_a_saddle(evidence: Evidence) -> None:
-    """Both x² and x² − y² have |∇f|² ≥ 4f. At the origin the first has a line of minima, the second a saddle."""
+    """Both x² and x² − y² have |∇f|² ≥ 4f. At the origin the first has a line of minima, the second a
+    saddle."""
     import sympy
 
     x, y = sympy.symbols("x y", real=True)

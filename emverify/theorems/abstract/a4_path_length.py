@@ -13,10 +13,11 @@ cor_3 = Claim(
     "cor-3",
     "Corollary 3",
     "holds",
-    statement="The distance |Px_k − Px*| is at most a constant times φ(f(x_k) − f*), where φ is the desingulariser.",
+    statement="The distance |Px_k − Px*| is at most a constant times φ(f(x_k) − f*), where φ is the "
+    "desingulariser.",
     hypotheses="Those of Theorem 1, with exact global steps and λ bounded below.",
-    establishes="On quadratics, with φ(s) = 2√s and γ = √(2λ_min), each step of Px is at most the fall in φ over γ, "
-    "and so is the distance to the limit. The bound is attained.",
+    establishes="On quadratics, with φ(s) = 2√s and γ = √(2λ_min), each step of Px is at most the fall in φ "
+    "over γ, and so is the distance to the limit. The bound is attained.",
     cannot="The explicit constant is for a quadratic regularizer.",
     must_reach=("P ≠ I", "the bound is attained"),
 )
@@ -42,11 +43,11 @@ cor_3_refined = Claim(
     "cor-3-refined",
     "After Corollary 3",
     "holds",
-    statement="Let S_k be the path still to go and ½ < β < 1. At each late step either S_k ≤ βS_{k−1}, or S_k is at "
-    "most (C/2)·φ(f_k − f*)/(1 − 1/(2β)).",
+    statement="Let S_k be the path still to go and ½ < β < 1. At each late step either S_k ≤ βS_{k−1}, or "
+    "S_k is at most (C/2)·φ(f_k − f*)/(1 − 1/(2β)).",
     hypotheses="Those of Corollary 3.",
-    establishes="On even powers of one variable, where S_k = |x_k|, every slow step meets the second bound and the "
-    "inequality behind it, S_k − S_{k−1}/2 ≤ (C/2)·φ.",
+    establishes="On even powers of one variable, where S_k = |x_k|, every slow step meets the second bound "
+    "and the inequality behind it, S_k − S_{k−1}/2 ≤ (C/2)·φ.",
     cannot="Only monotone runs in one variable have an S_k that is known exactly.",
 )
 

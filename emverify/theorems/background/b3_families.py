@@ -16,8 +16,9 @@ lemma_1 = Claim(
     "lemma-1",
     "Lemma 1",
     "corrected",
-    statement="If Θ lies in an affine set θ₂ = Aθ₁ + a of dimension m, the family has a form with m parameters "
-    "and a full-dimensional domain, statistic T₁ + AᵀT₂ and base measure exp(a·T₂)μ. Minimality is inherited.",
+    statement="If Θ lies in an affine set θ₂ = Aθ₁ + a of dimension m, the family has a form with m "
+    "parameters and a full-dimensional domain, statistic T₁ + AᵀT₂ and base measure exp(a·T₂)μ. Minimality "
+    "is inherited.",
     hypotheses="m is the dimension of the affine hull of Θ.",
     establishes="On an imposed affine set, for A of any rank, the smaller family has that statistic and the "
     "same laws, and is minimal.",
@@ -72,7 +73,8 @@ lemma_2 = Claim(
     "lemma-2",
     "Lemma 2",
     "holds",
-    statement="In a minimal family ∇²ψ = Var T is positive definite, and different parameters give different laws.",
+    statement="In a minimal family ∇²ψ = Var T is positive definite, and different parameters give "
+    "different laws.",
     hypotheses="No non-zero a makes a·T constant; θ is interior.",
     establishes="The family's mean and information equal the enumerated moments and the differences of the "
     "enumerated ψ, and the information is definite. Minimality is decided by exact rank.",

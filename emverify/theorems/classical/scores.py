@@ -46,11 +46,11 @@ linear_rate = Claim(
     "linear-rate",
     "Dempster, Laird and Rubin's rate",
     "holds",
-    statement="At a maximum, EM's linear rate is the spectral radius of I_c⁻¹I_m: the largest fraction of missing "
-    "information.",
+    statement="At a maximum, EM's linear rate is the spectral radius of I_c⁻¹I_m: the largest fraction of "
+    "missing information.",
     hypotheses="There is no constraint, and the observed information at the limit is positive definite.",
-    establishes="The differenced Jacobian of the library's step equals the enumerated I_c⁻¹I_m along its slowest "
-    "direction and a random one.",
+    establishes="The differenced Jacobian of the library's step equals the enumerated I_c⁻¹I_m along its "
+    "slowest direction and a random one.",
     cannot="A run that starts with no component in the slowest direction converges faster.",
 )
 

@@ -16,10 +16,10 @@ thm_2 = Claim(
     "thm-2",
     "Theorem 2",
     "corrected",
-    statement="The accurate parameter, the conditional laws and the E-step statistics converge. All cluster points "
-    "share Pθ and the value of f, and solve the likelihood problem.",
-    hypotheses="The family is minimal, −log q and M are definable, M steps are global, and the run is bounded and "
-    "interior.",
+    statement="The accurate parameter, the conditional laws and the E-step statistics converge. All cluster "
+    "points share Pθ and the value of f, and solve the likelihood problem.",
+    hypotheses="The family is minimal, −log q and M are definable, M steps are global, and the run is "
+    "bounded and interior.",
     establishes="The steps descend and are exact. Once the run stops, Pθ, the E step and f stay put, and the "
     "enumerated gradient lies in the normal cone.",
     cannot="No finite run proves a limit. A run that uses up its steps is undecided.",
@@ -59,7 +59,8 @@ def _a_fixed_point_of_least_likelihood(evidence: Evidence) -> None:
 
 @thm_2.counterexample("symbolic")
 def _murrays_saddle(evidence: Evidence) -> None:
-    """On Murray's twelve points, EM from correlation 0 converges to variances 5/2: a saddle of the likelihood."""
+    """On Murray's twelve points, EM from correlation 0 converges to variances 5/2: a saddle of the
+    likelihood."""
     import sympy
 
     a, c, b = variables = sympy.symbols("a c b")
@@ -78,7 +79,8 @@ rem_13 = Claim(
     statement="The accurate parameter also converges for the steps argmin f + K_y(θ_k‖·)/λ_k.",
     hypotheses="Those of Theorem 2, with λ_k as in Theorem 1.",
     establishes="As for thm-2, with λ on both sides of 1; and no sampled point of M beats the first step.",
-    cannot="For λ > 1 the subproblem need not be convex. Such a case counts only if its steps are proved global.",
+    cannot="For λ > 1 the subproblem need not be convex. Such a case counts only if its steps are proved "
+    "global.",
     must_reach=("λ < 1", "λ > 1"),
 )
 

@@ -22,9 +22,10 @@ sec_7_1 = Claim(
     "Definition 3, Remark 14 items 1 to 3",
     "holds",
     statement="If f is infinite on the edge of the domain, a bounded run is interior.",
-    hypotheses="f is lower semicontinuous, so that it tends to infinity at the edge. An open domain is not enough.",
-    establishes="Censored gamma samples with an exact value, started next to the edge, stay in a sublevel set "
-    "that is known in closed form and excludes the edge, and converge.",
+    hypotheses="f is lower semicontinuous, so that it tends to infinity at the edge. An open domain is not "
+    "enough.",
+    establishes="Censored gamma samples with an exact value, started next to the edge, stay in a sublevel "
+    "set that is known in closed form and excludes the edge, and converge.",
     cannot="That no edge point is critical where the subdifferential is empty holds by definition.",
 )
 
@@ -45,7 +46,8 @@ def _the_run_stays_in_a_sublevel_set(case: Case, evidence: Evidence) -> None:
 
 @sec_7_1.sharpness
 def _an_open_domain_is_not_enough(evidence: Evidence) -> None:
-    """For a lifetime known only to exceed 1, f is the rate itself. It stays finite at the edge, and the run goes there."""
+    """For a lifetime known only to exceed 1, f is the rate itself. It stays finite at the edge, and the
+    run goes there."""
     case = instances.censored_lifetime()
     evidence.equal("f near the edge", case.problem.loglik([-1e-9]), -1e-9, ALGEBRAIC)
     evidence.that("the status is 'boundary'", case.solve(max_iter=200).status == "boundary")
@@ -57,17 +59,19 @@ rem_14_4 = Claim(
     "false",
     statement="A steep complete-data family gives a steep incomplete-data problem.",
     hypotheses="The complete data come from a steep exponential family.",
-    establishes="The same steep family has its maximum on the edge when censored, and inside when seen exactly.",
+    establishes="The same steep family has its maximum on the edge when censored, and inside when seen "
+    "exactly.",
     cannot="One family is tried. The repair in general is sec-7-1.",
-    repair="Steepness must be checked for f itself: ∇ψ_y can diverge with ∇ψ, so that their difference does not.",
+    repair="Steepness must be checked for f itself: ∇ψ_y can diverge with ∇ψ, so that their difference does "
+    "not.",
     survives="Yes: the theorems assume an interior run, and do not derive it from this remark.",
 )
 
 
 @rem_14_4.counterexample("symbolic")
 def _a_maximum_on_the_edge(evidence: Evidence) -> None:
-    """Tilt the Lévy law by exp(θx), for θ ≤ 0: ψ = −√(−2θ) is steep. If all that is seen is x > 1, the likelihood
-    rises all the way to the edge θ = 0, which is therefore critical."""
+    """Tilt the Lévy law by exp(θx), for θ ≤ 0: ψ = −√(−2θ) is steep. If all that is seen is x > 1, the
+    likelihood rises all the way to the edge θ = 0, which is therefore critical."""
     import sympy
 
     s = sympy.Symbol("s", positive=True)  # √(−2θ)
@@ -125,8 +129,8 @@ def _a_box_around_the_orbit_changes_nothing(case: Case, evidence: Evidence) -> N
 
 @rem_15.counterexample("exact")
 def _a_parabola_has_no_convex_part(evidence: Evidence) -> None:
-    """On the parabola θ₁² = −4θ₂ of Example 3, the midpoint of two points is off it by a quarter of (Δθ₁)². So
-    no convex subset holds two iterates."""
+    """On the parabola θ₁² = −4θ₂ of Example 3, the midpoint of two points is off it by a quarter of
+    (Δθ₁)². So no convex subset holds two iterates."""
     # Both sides are quadratic in each point, so agreeing on a 3 × 3 grid makes them the same polynomial.
     for a, b in [(Fraction(i), Fraction(j)) for i in range(3) for j in range(3)]:
         first, second = (a + b) / 2, -(a**2 + b**2) / 8

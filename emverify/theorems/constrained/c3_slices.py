@@ -14,12 +14,13 @@ prop_4 = Claim(
     "prop-4",
     "Proposition 4",
     "holds",
-    statement="Each spare iterate minimises −log q on its slice of M, and each cluster point does so on the limit "
-    "slice. If that has one critical point at the limit value, the whole run converges.",
+    statement="Each spare iterate minimises −log q on its slice of M, and each cluster point does so on the "
+    "limit slice. If that has one critical point at the limit value, the whole run converges.",
     hypotheses="Those of Theorem 2.",
-    establishes="After each step, the enumerated gradient lies in the slice's normal cone, and no sampled point "
-    "of the slice has a lower f.",
-    cannot="Only the statement about each step is finite. For the conclusion see thm-3, and for two solutions fail-3.",
+    establishes="After each step, the enumerated gradient lies in the slice's normal cone, and no sampled "
+    "point of the slice has a lower f.",
+    cannot="Only the statement about each step is finite. For the conclusion see thm-3, and for two "
+    "solutions fail-3.",
 )
 
 
@@ -60,10 +61,11 @@ rem_16 = Claim(
     "rem-16",
     "Remark 16",
     "corrected",
-    statement="If every slice problem has two solutions a fixed distance apart, the spare sequence must diverge.",
+    statement="If every slice problem has two solutions a fixed distance apart, the spare sequence must "
+    "diverge.",
     hypotheses="Each M step has two solutions.",
-    establishes="On hyperbolas the solver reports a tie at every step. One tie rule makes the spare part jump for "
-    "ever, and another keeps it on one branch; both follow the closed form.",
+    establishes="On hyperbolas the solver reports a tie at every step. One tie rule makes the spare part "
+    "jump for ever, and another keeps it on one branch; both follow the closed form.",
     cannot="It rests on exact ties, which need symmetry.",
     repair="Some choice of solutions diverges. The tie rule decides.",
     survives="Yes: the remark is a warning, and the warning stands.",

@@ -16,8 +16,8 @@ eq_30 = Claim(
     "holds",
     statement="I_c = I + I_m at every interior θ, critical or not.",
     hypotheses="The complete data come from an exponential family.",
-    establishes="The library's I_c − I_m equals second differences of the enumerated or integrated −log q, along "
-    "random directions and the one of least curvature. I is never computed from the other two.",
+    establishes="The library's I_c − I_m equals second differences of the enumerated or integrated −log q, "
+    "along random directions and the one of least curvature. I is never computed from the other two.",
     cannot="It is seen along a few directions at sampled parameters.",
     must_reach=("I indefinite",),
 )
@@ -42,8 +42,8 @@ prop_5 = Claim(
     "holds",
     statement="In a minimal family −log q is strictly convex in the spare parameter.",
     hypotheses="The complete family is minimal.",
-    establishes="Along the library's spare directions, second differences of the enumerated −log q are positive "
-    "and equal I_c there.",
+    establishes="Along the library's spare directions, second differences of the enumerated −log q are "
+    "positive and equal I_c there.",
     cannot="It is seen along sampled directions only.",
 )
 

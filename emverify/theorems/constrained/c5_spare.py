@@ -22,8 +22,8 @@ thm_3 = Claim(
     "holds",
     statement="If the limit slice of M is convex, the whole sequence converges.",
     hypotheses="Those of Theorem 2, and a convex limit slice.",
-    establishes="On convex sets no step has a tie, so no tie rule matters. All of θ settles, and its spare part "
-    "minimises the enumerated f on the limit slice.",
+    establishes="On convex sets no step has a tie, so no tie rule matters. All of θ settles, and its spare "
+    "part minimises the enumerated f on the limit slice.",
     cannot="No finite run proves a limit. With a slice that is not convex it can fail: see fail-3.",
 )
 
@@ -61,14 +61,14 @@ cor_5 = Claim(
     "cor-5",
     "Corollary 5",
     "false",
-    statement="If M is parametrised by m variables u, and dθ'/du has rank m at some u* over the accurate limit, "
-    "the whole run converges.",
+    statement="If M is parametrised by m variables u, and dθ'/du has rank m at some u* over the accurate "
+    "limit, the whole run converges.",
     hypotheses="Those of Theorem 2; θ'(u) is C¹ and θ''(u) is continuous.",
-    establishes="Where the spare part is a Lipschitz function of the accurate part, each spare step is at most "
-    "the Lipschitz constant times the accurate step.",
+    establishes="Where the spare part is a Lipschitz function of the accurate part, each spare step is at "
+    "most the Lipschitz constant times the accurate step.",
     cannot="The repair is tried on graphs over one accurate variable.",
-    repair="The inverse function is only local. Add that u ranges over a compact set, and that u* is the only "
-    "point over the accurate limit.",
+    repair="The inverse function is only local. Add that u ranges over a compact set, and that u* is the "
+    "only point over the accurate limit.",
     survives="Theorems 2 and 3 are unaffected, and the corollary holds for one-to-one parametrisations.",
 )
 cor_5.for_all(_spare_steps_are_lipschitz)
@@ -88,11 +88,11 @@ rem_17 = Claim(
     "rem-17",
     "Remark 17, items 1 and 2",
     "holds",
-    statement="Unique solutions of the slice problems do not give convergence. Vanishing steps and a discrete "
-    "cluster set together do.",
+    statement="Unique solutions of the slice problems do not give convergence. Vanishing steps and a "
+    "discrete cluster set together do.",
     hypotheses="For the second part, the cluster set is discrete.",
-    establishes="On finite sets, a run that takes a step shorter than the points' spacing never moves again. On a "
-    "staircase of points w alternates with no tie.",
+    establishes="On finite sets, a run that takes a step shorter than the points' spacing never moves "
+    "again. On a staircase of points w alternates with no tie.",
     cannot="The infinite staircase is not definable. No definable set is known to do the same.",
 )
 
@@ -112,8 +112,8 @@ def _short_steps_end_the_run(case: Case, evidence: Evidence) -> None:
 
 @rem_17.example
 def _a_staircase(evidence: Evidence) -> None:
-    """The Gaussian toy on the points z = 2^−j, w = (−1)^j √(1 + z²) steps from each to the next, which is its one
-    nearest point by exact arithmetic. So w alternates for as long as the staircase lasts."""
+    """The Gaussian toy on the points z = 2^−j, w = (−1)^j √(1 + z²) steps from each to the next, which is
+    its one nearest point by exact arithmetic. So w alternates for as long as the staircase lasts."""
     heights = [Fraction(1, 2**j) for j in range(16)]
     for j, z in enumerate(heights[:-1]):
         costs = [(other - z) ** 2 + other**2 for other in [*heights, Fraction(0)]]
@@ -130,7 +130,8 @@ rem_17_3 = Claim(
     "rem-17-3",
     "Remark 17, item 3",
     "corrected",
-    statement="If the slice problem's solution set is upper Lipschitz in θ', then |Δθ''| ≤ L|Δθ'| and the run converges.",
+    statement="If the slice problem's solution set is upper Lipschitz in θ', then |Δθ''| ≤ L|Δθ'| and the "
+    "run converges.",
     hypotheses="The slice problem has one solution.",
     establishes="On Lipschitz graphs each spare step is at most L times the accurate step.",
     cannot="It is tried on graphs over one accurate variable.",
@@ -142,7 +143,8 @@ rem_17_3.for_all(_spare_steps_are_lipschitz)
 
 @rem_17_3.counterexample("symbolic", ties=True)
 def _a_lipschitz_pair_of_solutions(evidence: Evidence) -> None:
-    """On the hyperbola the solution set {±√(1 + z²)} is 1-Lipschitz in z, yet |Δw| tends to 2 as Δz vanishes."""
+    """On the hyperbola the solution set {±√(1 + z²)} is 1-Lipschitz in z, yet |Δw| tends to 2 as Δz
+    vanishes."""
     hyperbola_halves(evidence)
     evidence.equal(
         "the last step", np.abs(np.diff(instances.spare().path(30)[-2:], axis=0)), [[0, 2]], LOCATED

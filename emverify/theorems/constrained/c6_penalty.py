@@ -21,11 +21,11 @@ thm_4 = Claim(
     "thm-4",
     "Theorem 4",
     "corrected",
-    statement="Adding |θ'' − θ''_k|²/λ_k to the M step keeps descent, and makes all of θ_k converge to a maximum of "
-    "the likelihood.",
+    statement="Adding |θ'' − θ''_k|²/λ_k to the M step keeps descent, and makes all of θ_k converge to a "
+    "maximum of the likelihood.",
     hypotheses="Those of Theorem 2 for the new run, and λ_k bounded above and away from zero.",
-    establishes="Each step gains K_y plus the penalty, solves its subproblem and beats sampled rivals. All of θ "
-    "settles at a critical point, also where plain EM oscillates under the same tie rule.",
+    establishes="Each step gains K_y plus the penalty, solves its subproblem and beats sampled rivals. All "
+    "of θ settles at a critical point, also where plain EM oscillates under the same tie rule.",
     cannot="No finite run proves a limit. A run that uses up its steps is undecided.",
     repair="The limit is critical, not always a maximum, and λ_k needs those bounds: the proof treats λ = 1.",
     survives="Yes, for constant or bounded λ.",
@@ -46,8 +46,8 @@ def _the_penalty_settles_the_spare_part(case: Case, evidence: Evidence) -> None:
 
 @thm_4.example
 def _drift_is_cured_too(evidence: Evidence) -> None:
-    """On the hyperboloid w₁² + w₂² = 1 + z², plain EM may turn w by 1/k at step k, for ever. With the penalty the
-    angle stays put."""
+    """On the hyperboloid w₁² + w₂² = 1 + z², plain EM may turn w by 1/k at step k, for ever. With the
+    penalty the angle stays put."""
     case = instances.drift()
     plain, cured = (case.path(30, spare_penalty=size) for size in (None, 1.0))
     angles = np.unwrap(np.arctan2(plain[:, 2], plain[:, 1]))
@@ -57,8 +57,8 @@ def _drift_is_cured_too(evidence: Evidence) -> None:
 
 @thm_4.counterexample("ball")
 def _summable_step_sizes_stall(evidence: Evidence) -> None:
-    """In the unconstrained Gaussian toy from w = 1, with λ_k = 2^−k, w stops at Π 2/(2 + λ_k) = 0.4194…, which is
-    not critical."""
+    """In the unconstrained Gaussian toy from w = 1, with λ_k = 2^−k, w stops at Π 2/(2 + λ_k) = 0.4194…,
+    which is not critical."""
     limit = a1_convergence.halving_product(1)
     evidence.that("the limit is above 2/5", limit > 0.4)
     case = Case(instances.toy(Unconstrained(2)), np.array([0.0, 1.0]))

@@ -39,8 +39,8 @@ def _the_divergence_is_subtracted(case: Case, evidence: Evidence) -> None:
 
 @sec_7_3.counterexample("ball")
 def _three_equal_outcomes(evidence: Evidence) -> None:
-    """With equal outcomes 0, 1, 2, the fibre {0, 1} and θ_k = 0, the printed form is off by −0.69 at θ = 0 and by
-    −0.93 at θ = 1. So it is not even right up to a constant."""
+    """With equal outcomes 0, 1, 2, the fibre {0, 1} and θ_k = 0, the printed form is off by −0.69 at θ =
+    0 and by −0.93 at θ = 1. So it is not even right up to a constant."""
     from flint import arb
 
     def printed_defect(theta: "arb") -> "arb":
@@ -62,11 +62,11 @@ rem_18 = Claim(
     "rem-18",
     "Remark 18",
     "holds",
-    statement="For globally subanalytic f the accurate parameter converges like a power of k, and so does θ when its "
-    "spare part is a Lipschitz function of the accurate part.",
+    statement="For globally subanalytic f the accurate parameter converges like a power of k, and so does θ "
+    "when its spare part is a Lipschitz function of the accurate part.",
     hypotheses="Those of Theorem 2.",
-    establishes="On problems with a known exponent whose spare part follows the accurate part, both converge with "
-    "the power that Corollary 2 promises.",
+    establishes="On problems with a known exponent whose spare part follows the accurate part, both "
+    "converge with the power that Corollary 2 promises.",
     cannot="The variant under a constraint qualification rests on a cited result, and is not tried.",
 )
 

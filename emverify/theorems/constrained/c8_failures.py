@@ -27,8 +27,8 @@ fail_1 = Claim(
     "holds",
     statement="A run can be unbounded, or approach the edge of the domain.",
     hypotheses="None.",
-    establishes="Three runs follow their closed forms while f falls. `solve` names each fate, and Theorem 2 is "
-    "reported not to apply.",
+    establishes="Three runs follow their closed forms while f falls. `solve` names each fate, and Theorem 2 "
+    "is reported not to apply.",
     cannot="A finite run shows the trend; the closed forms give the limit.",
 )
 
@@ -49,7 +49,8 @@ def _to_the_edge(evidence: Evidence) -> None:
 
 @fail_1.example
 def _to_infinite_likelihood(evidence: Evidence) -> None:
-    """Given only the mean of a normal pair, the variance halves and θ doubles, while f falls without bound."""
+    """Given only the mean of a normal pair, the variance halves and θ doubles, while f falls without
+    bound."""
     _leaves(instances.normal_pair(), np.outer(2.0 ** np.arange(11), [2, -1]), "unbounded", evidence)
 
 
@@ -65,15 +66,17 @@ fail_2 = Claim(
     "holds",
     statement="Without the KŁ property even the accurate parameter can diverge.",
     hypotheses="M is not definable.",
-    establishes="On a spiral the run makes a full turn on steps that shrink below 1e-3. Sampled steps beat a fine "
-    "grid over all turns, and their number matches the integral that makes the angle grow like k^(1/5).",
+    establishes="On a spiral the run makes a full turn on steps that shrink below 1e-3. Sampled steps beat "
+    "a fine grid over all turns, and their number matches the integral that makes the angle grow like "
+    "k^(1/5).",
     cannot="A finite run shows one turn; the asymptote shows that the turns never end.",
 )
 
 
 @fail_2.example
 def _a_spiral(evidence: Evidence) -> None:
-    """The Gaussian toy on a curve that winds towards a circle, with its observed coordinate falling like 20/t³."""
+    """The Gaussian toy on a curve that winds towards a circle, with its observed coordinate falling like
+    20/t³."""
     run = instances.spiral().solve(max_iter=10_700, keep_path=True)
     path = np.array(run.path)
     evidence.that(
@@ -104,10 +107,11 @@ fail_3 = Claim(
     "fail-3",
     "Section 7.4, reason 3",
     "holds",
-    statement="With a limit slice that is not convex, the accurate parameter can converge while the spare one does not.",
+    statement="With a limit slice that is not convex, the accurate parameter can converge while the spare "
+    "one does not.",
     hypotheses="Those of Theorem 2.",
-    establishes="On a hyperbola each step is a global maximiser of the enumerated Q, and w jumps by 2 or more while "
-    "z settles. Theorem 2 holds there, and Theorem 3 is reported not to apply.",
+    establishes="On a hyperbola each step is a global maximiser of the enumerated Q, and w jumps by 2 or "
+    "more while z settles. Theorem 2 holds there, and Theorem 3 is reported not to apply.",
     cannot="It needs a tie at every step, and a tie rule that alternates.",
 )
 
@@ -134,8 +138,8 @@ fail_4 = Claim(
     "holds",
     statement="Without minimality the spare part can diverge even with no constraint.",
     hypotheses="The complete family is not minimal.",
-    establishes="With a statistic listed twice, iterates that alternate along (1, −1) each match the enumerated "
-    "moments exactly, while θ₁ + θ₂ converges.",
+    establishes="With a statistic listed twice, iterates that alternate along (1, −1) each match the "
+    "enumerated moments exactly, while θ₁ + θ₂ converges.",
     cannot="It needs a tie rule that alternates.",
 )
 

@@ -57,7 +57,8 @@ prop_2 = Claim(
     "prop-2",
     "Proposition 2",
     "holds",
-    statement="Within an exponential family KL(p_a‖p_b) is the Bregman divergence D(b, a) of ψ: the arguments swap.",
+    statement="Within an exponential family KL(p_a‖p_b) is the Bregman divergence D(b, a) of ψ: the "
+    "arguments swap.",
     hypotheses="a is interior, and b is in the domain.",
     establishes="The library's D equals the enumerated E_a[log p_a − log p_b], for the complete and the "
     "conditional family. For points 1e-7 apart it keeps its relative accuracy.",
@@ -115,7 +116,8 @@ lemma_4 = Claim(
     "holds",
     statement="In a minimal family ∇ψ is one-to-one, and ∇ψ* takes each interior mean back to its parameter.",
     hypotheses="The family is minimal, and the mean is interior.",
-    establishes="The round trip from θ through the enumerated mean returns θ, to the mean's rounding times I_c⁻¹.",
+    establishes="The round trip from θ through the enumerated mean returns θ, to the mean's rounding times "
+    "I_c⁻¹.",
     cannot="That ∇ψ is onto for a steep family is a statement about all means, and is not tried.",
 )
 

@@ -52,10 +52,11 @@ lemma_5 = Claim(
     "lemma-5",
     "Lemma 5",
     "holds",
-    statement="At b = a the Hessian of b ↦ K_y(a‖b) is ∇²ψ_y(a). It is definite if the conditional family is minimal.",
+    statement="At b = a the Hessian of b ↦ K_y(a‖b) is ∇²ψ_y(a). It is definite if the conditional family "
+    "is minimal.",
     hypotheses="The conditional law is an exponential family.",
-    establishes="Differences of the enumerated K_y give gradient zero and the library's I_m, which is definite "
-    "when the exact rank says m = n.",
+    establishes="Differences of the enumerated K_y give gradient zero and the library's I_m, which is "
+    "definite when the exact rank says m = n.",
     cannot="It is seen along sampled directions only.",
     must_reach=("m = n", "0 < m < n"),
 )

@@ -14,9 +14,10 @@ prop_3 = Claim(
     "prop-3",
     "Proposition 3",
     "holds",
-    statement="The conditional law depends on θ through Pθ alone, is minimal in the statistic PT, and has the "
-    "same K_y in that form.",
-    hypotheses="V is spanned by the differences of T over the outcomes of the fibre that have positive weight.",
+    statement="The conditional law depends on θ through Pθ alone, is minimal in the statistic PT, and has "
+    "the same K_y in that form.",
+    hypotheses="V is spanned by the differences of T over the outcomes of the fibre that have positive "
+    "weight.",
     establishes="Moving either argument along the library's spare directions changes neither the enumerated "
     "law nor K_y, while a move in V does. The reduced family is minimal, with the same K_y.",
     cannot="Moves are sampled, and kept short enough to stay in the domain.",
@@ -52,7 +53,8 @@ cor_1 = Claim(
     "cor-1",
     "Corollary 1",
     "holds",
-    statement="In an orthonormal basis adapted to V, I_m is a definite block of size m bordered by zeros, at every θ.",
+    statement="In an orthonormal basis adapted to V, I_m is a definite block of size m bordered by zeros, "
+    "at every θ.",
     hypotheses="The conditional law is an exponential family.",
     establishes="The library's m and P match an exact rank and span. At two parameters I_m vanishes on the "
     "spare directions and is definite on V.",
@@ -77,9 +79,11 @@ rem_10 = Claim(
     "rem-10",
     "Remarks 9 and 10",
     "holds",
-    statement="m is an affine dimension. It can change with y, and can be n for a fibre that lies on a curve.",
+    statement="m is an affine dimension. It can change with y, and can be n for a fibre that lies on a "
+    "curve.",
     hypotheses="None.",
-    establishes="For j points of the curve (t, t², …, tⁿ), the library's m and the exact rank are min(j − 1, n).",
+    establishes="For j points of the curve (t, t², …, tⁿ), the library's m and the exact rank are min(j − "
+    "1, n).",
     cannot="Only fibres on this curve are tried.",
     must_reach=("m = n on a curve", "m changes with y"),
 )
