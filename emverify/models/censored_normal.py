@@ -8,7 +8,8 @@ import numpy as np
 
 from emverify.models import degenerate
 from emverify.models.columns import one_column
-from emverify.models.kernels.censored import DESIGN, normal_sweep
+from emverify.models.kernels import censored
+from emverify.models.kernels.censored import DESIGN
 from emverify.models.normals import variance_floors
 from emverify.models.protocol import Params
 from emverify.models.regression import Regression, censored_rows
@@ -119,4 +120,6 @@ class CensoredNormal(Regression):
 
     def _sweep(self, params: Params, step: Array) -> tuple[float, Array, float]:
         coefficients, sigma = params["coefficients"], float(params["sigma"])
-        return self._table.sweep(normal_sweep, added, self._centres, coefficients, step, sigma, *self._limits)
+        return self._table.sweep(
+            censored.normal_sweep, added, self._centres, coefficients, step, sigma, *self._limits
+        )

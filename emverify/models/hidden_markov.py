@@ -8,7 +8,7 @@ import numpy as np
 
 from emverify.models.base import BaseModel, component_count, per
 from emverify.models.columns import Column, columns_of
-from emverify.models.kernels.chain import smooth, smooth_logs
+from emverify.models.kernels import chain
 from emverify.models.kernels.mixture import pool
 from emverify.models.kernels.steps import change, proportions
 from emverify.models.kernels.vectors import WIDTH
@@ -114,7 +114,7 @@ class _HiddenMarkov(BaseModel):
             tiles, starts = table.tiles(first, last), self._starts[first * WIDTH : last * WIDTH]
             inner = slice(span[0] - first, span[1] - first)
             begin, end = inner.start * WIDTH, min(inner.stop * WIDTH, len(starts))
-            for smoother in smooth, smooth_logs:
+            for smoother in chain.smooth, chain.smooth_logs:
                 shares = parts.densities(tiles, self._ones, *emissions)
                 found = smoother(shares, starts, initial, transitions, begin, end)
                 if not math.isnan(found[0]) or math.isnan(sum(np.sum(block) for block in emissions)):

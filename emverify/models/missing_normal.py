@@ -9,7 +9,7 @@ import numpy as np
 from emverify.models.base import BaseModel
 from emverify.models.columns import Column, columns_of, numeric, row_weights
 from emverify.models.degenerate import pooled
-from emverify.models.kernels.gaps import gap_sweep, invert
+from emverify.models.kernels import gaps
 from emverify.models.kernels.mixture import LOG_ROOT_2PI
 from emverify.models.kernels.vectors import WIDTH
 from emverify.models.normals import Moments, Normals
@@ -58,8 +58,8 @@ class MissingNormal(BaseModel):
         if math.isnan(self._normals.prepare(single)[1][0, -1, -1]):
             return math.nan, None
         precision = np.array(params["covariance"], dtype=float, order="C")
-        logdet = invert(precision, len(precision))
-        found = self._table.sweep(gap_sweep, pooled, params["mean"] - self._centres, precision, logdet)
+        logdet = gaps.invert(precision, len(precision))
+        found = self._table.sweep(gaps.gap_sweep, pooled, params["mean"] - self._centres, precision, logdet)
         return found[0] - self._constant, found[1:]
 
     def maximise(self, params: Params, statistics: Moments) -> Params:

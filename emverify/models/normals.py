@@ -66,7 +66,7 @@ class Normals:
             return covariances[None].repeat(self.count, axis=0)
         if self.form == "diag":
             return covariances[:, None]
-        return covariances[self._owners]
+        return covariances.take(self._owners)
 
     def prepare(self, params: Params) -> tuple[Array, Array]:
         """What the kernels need: the means and the factors of the covariances."""
