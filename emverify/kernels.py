@@ -352,7 +352,7 @@ def _direction(
     step: Array,
     work: Array,
 ) -> tuple[float, float]:
-    """Newton's step within the region. Gives its slope and its squared length, which is 0 for mere noise."""
+    """Newton's step within the region. Gives its slope, and its squared length or NaN if it is no use."""
     n = len(x)
     if equalities == BALL:
         _ball_step(expansion, ridge, x, tilt, region, step, work)
@@ -367,8 +367,9 @@ def _direction(
         for k in range(n):
             bent += expansion[j, k] * step[k]
         curved += step[j] * bent
-    if abs(curved) <= 2 * EPS * noise + 1e-30 and plain <= 1:
-        return slope, 0.0
+    if abs(curved) <= 2 * EPS * noise + 1e-30:
+        # Rounding alone explains the step. A long one lies where the function is flat, and must be damped.
+        return slope, 0.0 if plain <= 1e-11 else np.nan
     # Near a minimum at infinity the curvature vanishes, so the plain length must be small too.
     return slope, curved + 1e-3 * plain**2 if curved > 0 else np.nan
 
@@ -389,12 +390,13 @@ def _accept(before: float, after: float, promised: float, tilt: Array, point: Ar
 
 @_algebra
 def _damping(ridge: float, expansion: Array, tilt: Array, x: Array) -> float:
-    """A larger ridge: at least one that keeps the step about as short as `x`."""
-    slope, size = 1e-300, 1.0
+    """A larger ridge. The first is a trace of the curvature, or of what keeps a step as short as `x`."""
+    slope, size, curvature = 1e-30, 1.0, 0.0
     for j in range(len(x)):
         slope += abs(expansion[len(x), j] - tilt[j])
         size += abs(x[j])
-    return max(16 * ridge, slope / size)
+        curvature = max(curvature, expansion[j, j])
+    return max(100 * ridge, 1e-10 * max(curvature, slope / size))
 
 
 def expand(function: Any, x: Array, expansion: Array) -> float:
@@ -439,7 +441,7 @@ def newton(
             _move(x, step, share, region, equalities, point)
             there = expand(function, point, expansion)
             if _accept(value, there, share * slope, tilt, point, x):
-                value, ridge = there, 0.0
+                value, ridge = there, ridge / 1000
                 break
         else:
             expand(function, x, expansion)

@@ -26,6 +26,9 @@ class Constraint:
     convex = False
     bounded = True
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_projector"}  # a closure
+
     def minimiser(self, function: Smooth) -> Minimiser:
         """The map from a start in the set and a tilt to the minimisers of `function(x) − tilt·x`.
 

@@ -62,6 +62,11 @@ class Finite(Family):
         p[self.possible] = np.exp(theta @ self.atoms[:-1] + self.atoms[-1] - self.log_normalizer(theta))
         return p
 
+    def resolves(self, theta: Array) -> bool:
+        """Nor does it once a statistic is constant to rounding, which is a face along an axis."""
+        ranges = np.ptp(self.statistics[self.possible], axis=0)
+        return bool((self.taylor(theta)[2].diagonal() > 1e-24 * ranges**2).all()) and super().resolves(theta)
+
     @cached_property
     def span(self) -> Array:
         rows = self.statistics[self.possible]

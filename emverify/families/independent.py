@@ -111,6 +111,9 @@ class Product(Family):
             value += term
         return (value, mean, information) if math.isfinite(value) else outside(len(x))
 
+    def resolves(self, theta: Array) -> bool:
+        return all(factor.resolves(theta[part]) for factor, part in self._parts)
+
     def invert_gradient(self, gradient: Array) -> Array | None:
         parts = [factor.invert_gradient(gradient[part]) for factor, part in self._parts]
         found = [part for part in parts if part is not None]

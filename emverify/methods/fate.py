@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 import numpy as np
 from scipy.linalg import eigh
 
-from emverify.constraints import Constraint
+from emverify.constraints import Constraint, Unconstrained
 from emverify.families import Family
 from emverify.loop import Method, Run, Status, iterate
 from emverify.numerics import Array
@@ -23,7 +23,9 @@ def fate(method: Method, family: Family, constraint: Constraint, start: Array, r
         # Far enough out, the E step rounds to a face of the hull and the run stands still.
         if constraint.bounded or family.resolves(theta):
             return "converged"
-        return "unbounded" if _information_change(family, start, theta)[0] < FADED else "converged"
+        # A constraint may hold the law near a face from the start, and the run then has not left.
+        origin = family.interior if isinstance(constraint, Unconstrained) else start
+        return "unbounded" if _information_change(family, origin, theta)[0] < FADED else "converged"
     least, most = _information_change(family, start, theta)
     stayed_near = math.hypot(*theta) < EXPLODED * (1 + math.hypot(*start))
     if most > EXPLODED and stayed_near and _heads_for_edge(method, family, theta, settled=False):

@@ -44,6 +44,9 @@ class Problem:
         constraint = checked_constraint(self.constraint, self.family.dimension, "family")
         settle(self, constraint=constraint, observation=self.missing.condition(self.family))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Problem, (self.family, self.missing, self.constraint)
+
     @cached_property
     def observation(self) -> Observation:
         """The conditional family, the subspace V, its projection P, and the split of θ."""

@@ -1,5 +1,7 @@
 """What a run reports, when it stops, and that it copes with hard starts and odd units."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -156,3 +158,28 @@ def test_standing_still_does_not_end_a_run_whose_step_sizes_will_grow():
     assert_array_equal(emverify.solve(problem, [0, 1]).params, [0, 1])
     run = emverify.solve(problem, [0, 1], step_sizes=[1, 1, 8])
     assert (run.status, run.params.tolist()) == ("converged", [2, 0])
+
+
+@pytest.mark.parametrize("bound", [30, np.inf])
+@pytest.mark.parametrize("seed", range(40))
+def test_the_likelihood_never_falls_when_most_groups_are_empty(seed, bound):
+    """The estimate is then on a face of the hull, where Newton's matrix is singular to rounding."""
+    rng = np.random.default_rng(seed)
+    family, seen = (
+        families.Finite(rng.normal(size=(12, 7))),
+        missing.Grouped(np.arange(12) // 2, [9, 4, 0, 0, 0, 0]),
+    )
+    run = emverify.solve(
+        emverify.Problem(family, seen, constraints.Box([-bound] * 7, [bound] * 7)), np.zeros(7)
+    )
+    assert np.diff(run.logliks).min() > -1e-10
+    assert run.status != "nonfinite"
+    assert run.status != "converged" or bound == 30
+
+
+def test_a_problem_that_has_run_can_be_sent_to_another_process():
+    for case in instances.abo(), instances.murray(), instances.spare():
+        again = pickle.loads(pickle.dumps(case.problem))
+        assert_array_equal(
+            emverify.solve(again, case.start, max_iter=1, tol=0, **case.options).params, case.path(1)[1]
+        )
