@@ -1,4 +1,4 @@
-"""Every law on a correct EM for censored lifetimes: `emverify check examples/check_censored.py`, or pytest."""
+"""Nine laws on a correct EM for censored lifetimes, for `emverify check` or for pytest."""
 
 import numpy as np
 

@@ -44,9 +44,7 @@ def sound() -> bool:
             undecided += max(law.undecided for law in report.laws.values())
             if not report:
                 print(f"  {entry}, seed {seed}:\n{report}")
-    print(
-        f"{len(entries)} sound variants, {cases} cases, {undecided} of them undecided; checks: {dict(verdicts)}"
-    )
+    print(f"{len(entries)} sound variants, {cases} cases, {undecided} undecided; checks: {dict(verdicts)}")
     return not verdicts["fail"]
 
 

@@ -85,7 +85,7 @@ def _loading(variable: str, space: dict[str, Any]) -> list[str]:
         root = path.parents[name.count(".") + (path.name == "__init__.py")]
         return [f"sys.path.insert(0, {str(root)!r})", f"{variable} = vars(importlib.import_module({name!r}))"]
     lines = [f"sys.path.insert(0, {str(path.parent)!r})", f"{variable} = runpy.run_path({str(path)!r})"]
-    classes = f"globals().update({{k: v for k, v in {variable}.items() if callable(v)}})  # for pickle"
+    named = f"globals().update({{k: v for k, v in {variable}.items() if callable(v)}})  # for pickle"
     return lines + [named] * (name == "__main__")
 
 

@@ -49,7 +49,7 @@ def culprit(
 
     block = max(layout.shapes, key=gain)
     place = layout.places[block]
-    sizes = np.where(domain.scales, np.maximum(worse, probe) + 1e-300, domain.reach(worse))
+    sizes = np.where(domain.scales, np.maximum(worse, probe) + domain.reach(worse) / 10, domain.reach(worse))
     change = np.abs(probe - worse) / np.where(domain.chances, 1, sizes)
     entry = place.start + int(np.argmax(change[place]))
     a, b = worse[entry], better[entry]

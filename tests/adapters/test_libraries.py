@@ -1,4 +1,4 @@
-"""The adapters against the real libraries. A release that mends a fault fails here, and docs/libraries.md is due."""
+"""The adapters against the real libraries. When a release mends a fault, update docs/libraries.md."""
 
 import argparse
 import itertools
