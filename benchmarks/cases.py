@@ -18,9 +18,6 @@ class Posed(NamedTuple):
     maximum: np.ndarray
     """Where the likelihood is greatest when there is no constraint."""
 
-    def error(self, theta):
-        return max(float(np.abs(theta - self.maximum).max()), ERROR_FLOOR)
-
 
 def public(path):
     """`emverify.<path>`. At a commit that lacks it, asv reports the benchmark as not applicable."""

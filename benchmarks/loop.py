@@ -6,6 +6,9 @@ from . import cases
 
 timer = time.process_time
 
+# A tenth of the default tolerance. How far below it a run lands is luck.
+WELL_WITHIN = 1e-10
+
 
 class _Loop:
     steps = 20
@@ -30,7 +33,7 @@ class _ToTolerance(_Loop):
 
 class _ToMaximum(_ToTolerance):
     def track_error(self, _):
-        return self.posed.error(self.run().params)
+        return max(float(abs(self.run().params - self.posed.maximum).max()), WELL_WITHIN)
 
     track_error.unit = "error"
 
@@ -54,7 +57,7 @@ class Constraint(_ToTolerance):
 
     def track_error(self, kind):
         """How far the end is from critical on the set."""
-        return max(self.posed.problem.residual(self.run().params), cases.ERROR_FLOOR)
+        return max(self.posed.problem.residual(self.run().params), WELL_WITHIN)
 
     track_error.unit = "error"
 

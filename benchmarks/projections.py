@@ -20,7 +20,8 @@ class Geometry:
         rng = np.random.default_rng(0)
         groups = np.arange(64) % 8
         seen = rng.normal(size=(8, 2))
-        seen[0] = seen[1:].mean(axis=0)  # inside the range of means, or the data set is empty
+        # Inside the range of means, or the data set is empty; off its centre, or the start is in that set.
+        seen[0] = np.average(seen[1:], axis=0, weights=[8, 1, 1, 1, 1, 1, 1])
         family = cases.public("families.Finite")(np.hstack([seen[groups], rng.normal(size=(64, 2))]))
         missing = cases.public("missing.Grouped")(groups, np.eye(8)[0])
         if model == "affine":
