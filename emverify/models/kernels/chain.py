@@ -82,7 +82,10 @@ def smooth(shares: Array, starts: Any, initial: Array, transitions: Array, begin
     for i in range(k):
         for j in range(k):
             onward[i, j] = back[j, i] = transitions[i, j]
-    filtered, predicted = zeros(len(shares) * WIDTH, padded), zeros(n, padded)
+    # One block: glibc would hand two back to the system after each window, and faulting them in again
+    # takes twice as long as the work.
+    laws = zeros(2, len(shares) * WIDTH, padded)
+    filtered, predicted = laws[0], laws[1]
     sums, loglik, scale = zeros(len(shares), WIDTH), repeat(0.0), 1.0
     for t in range(len(shares)):
         rows = min(WIDTH, n - t * WIDTH)
