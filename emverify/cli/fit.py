@@ -10,6 +10,7 @@ from typing import Any
 
 from emverify.cli.outputs import writing
 from emverify.cli.progress import showing_progress
+from emverify.cli.tables import add_reading, names
 
 MODELS = [
     "gaussian-mixture",
@@ -21,7 +22,6 @@ MODELS = [
     "gaussian-hmm",
     "poisson-hmm",
 ]
-EXITS = {"maximum": 0, "boundary": 0, "saddle": 1, "collapsing": 1, "unbounded": 1}
 OWN = ("command", "json", "model", "data", "start", "trace")
 
 
@@ -31,17 +31,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--trace", type=Path, metavar="FILE", help="write the winning run's iterates as CSV")
 
     add = parser.add_argument_group("data").add_argument
-    add("--columns", type=_names, metavar="A,B", help="the columns to fit (default: all but ids and labels)")
+    add("--columns", type=names, metavar="A,B", help="the columns to fit (default: all but ids and labels)")
     add("--weights", dest="sample_weight", metavar="COLUMN", help="how often each row occurs")
     add("--sequence", metavar="COLUMN", help="for an HMM: the sequence that each row belongs to")
-    add("--separator", metavar="CHARACTER", help="between cells (default: found)")
-    add("--encoding", metavar="NAME", help="utf-8 (default), utf-16 or latin-1")
+    add_reading(add)
 
     add = parser.add_argument_group("model").add_argument
     add("--components", type=int, metavar="K", help="components, classes or states (default: 2)")
     add("--covariance", choices=["full", "tied", "diag", "spherical"], help="(default: full)")
     add("--variance-floor", type=float, metavar="X", help="the least variance allowed (default: none)")
-    add("--fixed", type=_names, metavar="A,B", help="blocks of parameters that stay as in --start")
+    add("--fixed", type=names, metavar="A,B", help="blocks of parameters that stay as in --start")
 
     add = parser.add_argument_group("censoring").add_argument
     add("--response", metavar="COLUMN", help="what is regressed on an intercept and the other columns")
@@ -62,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from rich.console import Console
 
-    from emverify.report import estimates
+    from emverify.report import diagnoses, estimates
 
     given = {name: value for name, value in vars(options).items() if value is not None and name not in OWN}
     start = _read_start(options.start, estimates.FORMAT) if options.start else None
@@ -82,11 +81,7 @@ def run(options: argparse.Namespace) -> int:
     else:
         console = Console()
         console.print(estimates.as_text(found, console.width))
-    return EXITS.get(found.verdict, 3)
-
-
-def _names(text: str) -> list[str]:
-    return [name for name in next(csv.reader([text], skipinitialspace=True), []) if name]
+    return diagnoses.exit_code(found.diagnosis)
 
 
 def _read_start(path: Path, version: int) -> Any:

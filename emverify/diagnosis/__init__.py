@@ -1,5 +1,7 @@
-"""What a point that EM reached is: a maximum, a saddle, a boundary; its rate and its standard errors."""
+"""What a run of EM did. `diagnose` follows it to its limit, and `examine` says what one point is."""
 
-from emverify.diagnosis.examination import Examination, Verdict, examine
+from emverify.diagnosis.entry import diagnose
+from emverify.diagnosis.examination import Examination, examine
+from emverify.diagnosis.result import Diagnosis, Split, Stretch, Verdict
 
-__all__ = ["Examination", "Verdict", "examine"]
+__all__ = ["Diagnosis", "Examination", "Split", "Stretch", "Verdict", "diagnose", "examine"]

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emverify.coordinates import Chart
 from emverify.diagnosis.subject import Subject
 from emverify.numerics import EPS, Array
 
@@ -36,7 +35,7 @@ class Probe(NamedTuple):
 class Derivatives:
     def __init__(self, subject: Subject, held: Any, progress: Progress | None = None) -> None:
         self.subject, layout = subject, subject.layout
-        self.chart = chart = Chart(layout, subject.params, held)
+        self.chart = chart = subject.chart(held)
         self.span, self.limit = WITH_SCORE if subject.model else WITHOUT_SCORE
         self.real = layout.mask("real")[chart.entries]
         self.longest = 1e3 * max(np.abs(subject.centre).max(), 1)
@@ -96,16 +95,19 @@ class Derivatives:
         return self.chart.tangents * self.scales[:, None]
 
     @cached_property
+    def jacobian(self) -> Array:
+        return (self.chart.resolve(np.array([probe.step for probe in self.probes])) / self.scales).T
+
+    @cached_property
     def modes(self) -> tuple[Any, Any] | None:
         """The Jacobian's eigenvalues, largest first, and eigenvectors in rows. None if it cannot be had."""
         resolve, size = self.chart.resolve, self.chart.size
         if not size:
             return np.zeros(0), np.zeros((0, 0))
         if self.dense:
-            jacobian = (resolve(np.array([probe.step for probe in self.probes])) / self.scales).T
-            if not np.isfinite(jacobian).all():
+            if not np.isfinite(self.jacobian).all():
                 return None
-            values, vectors = np.linalg.eig(jacobian)
+            values, vectors = np.linalg.eig(self.jacobian)
         else:
             from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
 
@@ -139,7 +141,15 @@ class Derivatives:
             matrix[i, j] = matrix[j, i] = (2 * subject.here.loglik - ends - matrix[i, i] - matrix[j, j]) / 2
         return matrix
 
-    def unclaimed_gain(self) -> float:
-        """The most nats that a Newton step in one coordinate promises."""
-        floor = self.span**2 / 100
-        return max((p.slope**2 / max(p.curvature, floor) / 2 for p in self.probes), default=0.0)
+    def finer_rate(self, vector: Array) -> float:
+        """The eigenvalue of an eigenvector, from a short probe. Where it is flat, the usual one is long."""
+        short = vector / np.linalg.norm(vector) / 100
+        return float(
+            self.chart.resolve(self.probe(short).step[None])[0] / self.scales @ short / (short @ short)
+        )
+
+    def newton_moves(self) -> tuple[Array, Array]:
+        """For each coordinate alone, Newton's step in probes, and the nats that it promises."""
+        slopes, curvatures = np.nan_to_num([(p.slope, p.curvature) for p in self.probes]).reshape(-1, 2).T
+        moves = slopes / np.maximum(curvatures, self.span**2 / 100)
+        return moves, moves * slopes / 2

@@ -1,6 +1,6 @@
 """Standard errors from the observed information, or the reason why there are none."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,21 +11,36 @@ AGREEMENT = 2e-3  # in a variance, so 0.1% in a standard error
 SINGULAR = "the observed information is singular, or too nearly so: the data do not identify every parameter"
 
 
-def standard_errors(derivatives: Derivatives) -> tuple[Any, str | None]:
-    """Errors in the shape of the parameters, zero for those that are held, or None and the reason."""
+class Errors(NamedTuple):
+    """Both arrays are in the shape of the parameters, with zeros for those that are held."""
+
+    spread: Any = None
+    withheld: str | None = None
+    fractions: Any = None
+    """The share of each estimate's variance that complete data would not have."""
+
+
+def standard_errors(derivatives: Derivatives) -> Errors:
     subject, size = derivatives.subject, derivatives.chart.size
-    most = DENSE if subject.model else MOST_WITHOUT_SCORE
+    most, shaped = DENSE if subject.model else MOST_WITHOUT_SCORE, subject.layout.unflatten
     if size > most or not derivatives.dense:
-        return None, f"there are {size} free parameters, and the limit for standard errors is {most}"
+        return Errors(
+            withheld=f"there are {size} free parameters, and the limit for standard errors is {most}"
+        )
     if not size:
-        return subject.layout.unflatten(np.zeros(subject.layout.size)), None
+        return Errors(shaped(np.zeros(subject.layout.size)))
     information = derivatives.information()
     if not np.isfinite(information).all():
-        return None, "the log-likelihood is not finite all around the estimate"
+        return Errors(withheld="the log-likelihood is not finite all around the estimate")
     values, vectors = np.linalg.eigh(information)
     # Noise in the differences can pass for a little curvature, but a second, longer probe will not repeat it.
     again = derivatives.probe(2 * vectors[:, 0]).curvature / 4
     if not (values[0] > 1e-10 * values[-1] and abs(again - values[0]) <= AGREEMENT * values[0]):
-        return None, SINGULAR
-    spread = derivatives.tangents.T @ (vectors / np.sqrt(values))
-    return subject.layout.unflatten(np.linalg.norm(spread, axis=1)), None
+        return Errors(withheld=SINGULAR)
+    root = vectors / np.sqrt(values)
+    spread = derivatives.tangents.T @ root
+    variances = (spread * spread).sum(axis=1)
+    # EM's Jacobian is J = I_c⁻¹ I_m, so the complete-data covariance is (1 − J) times the observed one.
+    missing = (derivatives.tangents.T @ derivatives.jacobian @ root * spread).sum(axis=1)
+    fractions = (missing / np.where(variances > 0, variances, 1)).clip(0, 1)
+    return Errors(shaped(np.sqrt(variances)), None, shaped(fractions))

@@ -1,19 +1,23 @@
 """The verdict on one point, from its neighbourhood."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from emverify.diagnosis.derivatives import Derivatives, Progress
-from emverify.diagnosis.edges import edges, floored
-from emverify.diagnosis.errors import standard_errors
+from emverify.diagnosis.discrete import is_discrete, neighbours
+from emverify.diagnosis.edges import Edge, edges, floored
+from emverify.diagnosis.errors import SINGULAR, Errors, standard_errors
 from emverify.diagnosis.escape import NEUTRAL, STEPS, escape, runaway
-from emverify.diagnosis.subject import GAIN, Subject
+from emverify.diagnosis.result import Verdict
+from emverify.diagnosis.slopes import clipped, uphill
+from emverify.diagnosis.subject import Subject
+from emverify.diagnosis.variances import Variance, variances
 from emverify.loop import Run
 
-Verdict = Literal["maximum", "boundary", "climbing", "saddle", "collapsing", "unbounded", "undecided"]
+NUDGE = 5  # probes
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,16 @@ class Examination:
     better: Run | None = field(default=None, repr=False)
     """A short run from nearby that ends higher: the proof of a saddle, and the way out of it."""
     passes: int = 0
+    culprit: str | None = None
+    """The parameter that runs away, or that the step leaves on a slope."""
+    unclaimed: float = 0.0
+    """The nats by which a point was found to be better, where the step is stuck."""
+    fractions: Any = field(default=None, repr=False)
+    """Of missing information, for each parameter."""
+    nudged: Any = field(default=None, repr=False)
+    """If the likelihood is flat in some direction, a point a little way along it."""
+    across: float | None = None
+    """The rate across the flat directions."""
 
 
 def examine(
@@ -41,14 +55,16 @@ def examine(
     fixed: Collection[str] = (),
     keep_zeros: Any = None,
     errors: bool = True,
+    options: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> Examination:
-    """Say what `params` is for a model or a `BlackBox`. It takes two to four passes for each parameter.
+    """Say what `params` is for anything that `solve` takes. A model takes two to four passes a parameter.
 
     `fixed` names blocks that a black box holds. Probabilities and rates that are exactly zero in the
     parameters `keep_zeros` are taken as part of the model. `errors=False` skips the standard errors.
+    `options` are those of `solve` that change the step.
     """
-    subject = Subject(problem, params, fixed)
+    subject = Subject(problem, params, fixed, options)
     if keep_zeros is not None:
         layout = subject.layout
         subject.held |= (layout.flatten(keep_zeros) == 0) & ~layout.mask("real", "spd")
@@ -67,14 +83,29 @@ def _examine(subject: Subject, errors: bool, progress: Progress | None) -> Exami
     if subject.loglik(here.target) > subject.bar:
         return _climbing(subject, subject.climb(subject.params, STEPS), Examination("climbing", ""))
 
+    if is_discrete(subject.problem):
+        return _among_neighbours(subject)
     layout.widen(subject.params, stepped)
-    at_edge, at_floor = list(edges(subject)), floored(subject)
-    boundary = (*(layout.label(edge.entry) for edge in at_edge), *at_floor)
-    held = subject.held.copy()
-    held[[edge.entry for edge in at_edge]] = True
+    at_edge, spreads = list(edges(subject)), list(variances(layout, subject.centre))
     # A mean that happens to be small and positive must not be probed by factors.
     layout.kinds |= {n: "real" for n in layout.guessed if layout.kinds[n] in ("positive", "probability")}
+    found = _stationary(subject, at_edge, [], errors, progress)
+    if found.verdict == "stuck" and (floors := clipped(subject, spreads)):
+        return _stationary(subject, at_edge, floors, errors, progress)
+    return found
+
+
+def _stationary(
+    subject: Subject, at_edge: list[Edge], floors: list[Variance], errors: bool, progress: Progress | None
+) -> Examination:
+    """For a point from which one step gains nothing. `floors` are variances that a black box clips."""
+    layout, held = subject.layout, subject.held.copy()
+    held[[edge.entry for edge in at_edge]] = True
+    for floor in floors:
+        held[floor.entries] = True
     derivatives = Derivatives(subject, held, progress)
+    entries = [*(edge.entry for edge in at_edge), *getattr(derivatives.chart, "edges", ())]
+    boundary = (*map(layout.label, entries), *floored(subject), *(floor.name for floor in floors))
     if derivatives.modes is None:
         return Examination("undecided", "The step's Jacobian could not be measured here.", boundary=boundary)
     values, vectors = derivatives.modes
@@ -94,30 +125,67 @@ def _examine(subject: Subject, errors: bool, progress: Progress | None) -> Exami
         return _climbing(subject, better, found)
     if repels or rate > 1 + NEUTRAL:
         return replace(found, reason="EM moves away from this point, yet no higher one was found nearby.")
-    if not subject.model and derivatives.unclaimed_gain() > 10 * GAIN:
-        return replace(
-            found,
-            reason="The step stands still where the log-likelihood has a slope: it has a prior, a floor, "
-            "a held block or a fault.",
+    if subject.opaque and (slope := uphill(derivatives)):
+        name, gain = slope
+        reason = (
+            f"The step stands still, yet a nearby point is {gain:.3g} nats better, chiefly through {name}."
         )
+        return replace(found, verdict="stuck", reason=reason, culprit=name, unclaimed=gain)
+    return _summit(derivatives, found, errors)
 
-    withheld: str | None
-    spread, withheld = None, "they were not asked for"
+
+def _summit(derivatives: Derivatives, found: Examination, errors: bool) -> Examination:
+    """For a point with no way up at first or second order. Flat directions may still hold one."""
+    assert derivatives.modes is not None
+    subject, boundary, (values, vectors) = derivatives.subject, found.boundary, derivatives.modes
+    measured = Errors(withheld="they were not asked for")
     if boundary:
-        withheld = "the estimate is on the boundary, where they do not describe its uncertainty"
+        measured = Errors(
+            withheld="the estimate is on the boundary, where they do not describe its uncertainty"
+        )
     elif errors:
-        spread, withheld = standard_errors(derivatives)
+        measured = standard_errors(derivatives)
+    spread = measured.spread
+    if measured.withheld == SINGULAR and not values[0].imag:
+        way = vectors[0].real / np.linalg.norm(vectors[0].real)
+        if values[0].real < (finer := derivatives.finer_rate(way)) - NEUTRAL / 10:
+            values[0] = min(finer, 1)
+        found = replace(found, rate=float(abs(values[0])))
+        if values[0].real > 1 - NEUTRAL:
+            across = float(np.abs(values[values.real <= 1 - NEUTRAL]).max(initial=0))
+            found = replace(found, nudged=_nudged(derivatives, way), across=across)
     if spread is None and (better := escape(derivatives, values, vectors)):
         return _saddle(subject, better, found, "a small kick")
     if spread is None and not boundary and (name := runaway(derivatives, values, vectors)):
         reason = f"The likelihood has no maximum: it rises to its limit as {name} leaves for infinity."
-        return replace(found, verdict="unbounded", reason=reason, rate=None, slowest=None)
-    found = replace(found, standard_errors=spread, withheld=withheld)
+        return replace(found, verdict="unbounded", reason=reason, rate=None, slowest=None, culprit=name)
+    found = replace(found, standard_errors=spread, withheld=measured.withheld, fractions=measured.fractions)
     flat = " It is flat in some direction." if (values.real > 1 - NEUTRAL).any() and spread is None else ""
     if boundary:
         named = ", ".join(boundary[:4]) + (f" and {len(boundary) - 4} more" if len(boundary) > 4 else "")
         return replace(found, verdict="boundary", reason=f"A local maximum, at a bound in {named}.{flat}")
     return replace(found, verdict="maximum", reason=f"A local maximum.{flat}")
+
+
+def _nudged(derivatives: Derivatives, way: Any) -> Any:
+    point = derivatives.chart.point(NUDGE * way * derivatives.scales)
+    model = derivatives.subject.model
+    return model.project(point) if model else point
+
+
+def _among_neighbours(subject: Subject) -> Examination:
+    found = Examination("maximum", "No neighbour is better.", withheld="the parameter is discrete")
+    near = neighbours(subject.problem, subject.params)
+    runs = [run for params in near if (run := subject.climb(params, STEPS))]
+    points = np.array([subject.layout.flatten(params) for params in near])
+    gains = np.nan_to_num([subject.loglik(point) - subject.here.loglik for point in points], nan=-np.inf)
+    if not (runs and (better := gains > subject.bar - subject.here.loglik).any()):
+        return found
+    first = int(better.argmax())
+    name = subject.layout.label(int(np.abs(points[first] - subject.centre).argmax()))
+    reason = f"EM stands still, yet a neighbour that differs in {name} is {gains[first]:.3g} nats better."
+    best = max(runs, key=lambda run: run.loglik)
+    return replace(found, verdict="stuck", reason=reason, better=best, culprit=name)
 
 
 def _saddle(subject: Subject, better: Run, found: Examination, how: str) -> Examination:

@@ -1,4 +1,4 @@
-"""What a diagnosis holds. Names and text may come from users' data, so whoever shows them must escape them."""
+"""What a diagnosis holds. Names and text may come from users, so whoever shows them must escape them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -151,10 +151,16 @@ class Diagnosis:
         if self.withheld:
             yield "Standard errors", f"withheld: {self.withheld}"
 
+    def grounds(self) -> Iterator[tuple[str, str]]:
+        """The evidence, the claim and the advice, in the same way."""
+        yield from (("" if i else "Evidence", fact) for i, fact in enumerate(self.evidence))
+        if self.claim:
+            yield "Paper's result", f"{self.claim} (emverify theorems {self.claim})"
+        if self.advice:
+            yield "Next", self.advice
+
     def __str__(self) -> str:
-        lines = [("Verdict", f"{self.verdict}. {self.reason}"), *self.facts()]
-        lines += [("" if i else "Evidence", fact) for i, fact in enumerate(self.evidence)]
-        lines += [(title, text) for title, text in (("Result", self.claim), ("Next", self.advice)) if text]
+        lines = [("Verdict", f"{self.verdict}. {self.reason}"), *self.facts(), *self.grounds()]
         width = max(len(title) for title, _ in lines) + 2
         return "\n".join(title.ljust(width) + text for title, text in lines)
 

@@ -1,12 +1,14 @@
-"""A model or a black box near one point, seen through flat vectors. A probe that fails gives NaN."""
+"""A problem, a model or a black box near one point, as flat vectors. A probe that fails gives NaN."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from emverify.coordinates import Layout
+from emverify.coordinates import Chart, Kinds, Layout
+from emverify.diagnosis.discrete import is_discrete
+from emverify.diagnosis.tangents import Tangents
 from emverify.loop import Run
 from emverify.methods.blackbox import BlackBox
 from emverify.methods.solve import solve
@@ -23,14 +25,38 @@ class Look(NamedTuple):
     score: Array | None
 
 
+def kinds_of(problem: Any) -> Kinds:
+    """A `Problem` or a `Proximal` has one real vector."""
+    return getattr(problem, "kinds", "real")
+
+
+def rounding(loglik: float, point: Array | None = None) -> float:
+    """The noise in a log-likelihood: that of single precision if the step gives its `point` in that."""
+    single = False
+    if point is not None:
+        with np.errstate(over="ignore"):
+            # Numbers such as 0.5 and 3 fit in single precision too, but in far fewer bits.
+            single = bool(
+                (point.astype(np.float32) == point).all() and (np.frexp(point)[0] * 2**16 % 1).any()
+            )
+    return (float(np.finfo(np.float32).eps) if single else 16 * EPS) * (1 + abs(loglik))
+
+
 class Subject:
-    def __init__(self, problem: Any, params: Any, fixed: Collection[str] = ()) -> None:
-        self.problem = problem
-        self.model = None if isinstance(problem, BlackBox) else problem
-        if self.model and not hasattr(problem, "kinds"):
-            raise TypeError(f"problem must be a model or a BlackBox, not {type(problem).__name__}")
-        self.method, self.params = problem.begin(params)
-        self.layout = layout = Layout(self.params, problem.kinds, name=None)
+    def __init__(
+        self, problem: Any, params: Any, fixed: Collection[str] = (), options: Mapping[str, Any] | None = None
+    ) -> None:
+        if not hasattr(problem, "begin"):
+            raise TypeError(f"problem must be a Problem, a model or a BlackBox, not {type(problem).__name__}")
+        self.problem, self.options = problem, options or {}
+        self.opaque = isinstance(problem, BlackBox)
+        self.model = problem if hasattr(problem, "kinds") and not self.opaque else None
+        constraint = getattr(problem, "constraint", None)
+        everywhere = constraint is None or (constraint.convex and not len(constraint.region[0]))
+        self.project: Any = None if everywhere else constraint.project  # type: ignore[union-attr]
+        """Every probe is moved into the constraint set, so derivatives are those along it."""
+        self.method, self.params = problem.begin(params, **self.options)
+        self.layout = layout = Layout(self.params, kinds_of(problem), name=None)
         for name in set(fixed) - layout.shapes.keys():
             raise ValueError(f"fixed must name blocks among {', '.join(layout.shapes)}, but has {name!r}")
         self.held = layout.mask(names={*fixed, *getattr(problem, "fixed", ())})
@@ -40,13 +66,19 @@ class Subject:
         self.here = self._look(self.centre)
         if not math.isfinite(self.here.loglik):
             raise ValueError("params has no finite log-likelihood: it is outside the model's domain")
-        self.noise = 16 * EPS * (1 + abs(self.here.loglik))
-        self.bar = self.here.loglik + GAIN + 100 * self.noise
+        self.noise = rounding(self.here.loglik, self.here.target if self.opaque else None)
+        self.bar = self.here.loglik + GAIN + max(100 * rounding(self.here.loglik), 4 * self.noise)
         """The log-likelihood that a better point must exceed."""
+
+    def chart(self, held: Any) -> Chart | Tangents:
+        return Tangents(self.project, self.centre) if self.project else Chart(self.layout, self.params, held)
+
+    def _at(self, vector: Array) -> Any:
+        return self.project(vector) if self.project else self.layout.unflatten(vector)
 
     def _look(self, vector: Array) -> Look:
         self.passes += 1
-        flatten, params = self.layout.flatten, self.layout.unflatten(vector)
+        flatten, params = self.layout.flatten, self._at(vector)
         loglik, evaluation = self.method.evaluate(params)
         if not math.isfinite(loglik):
             return self._failure()
@@ -62,7 +94,7 @@ class Subject:
 
     def loglik(self, vector: Array) -> float:
         self.passes += 1
-        found = tried(self.method.evaluate, self.layout.unflatten(vector))
+        found = tried(lambda: self.method.evaluate(self._at(vector)))
         return found[0] if found and math.isfinite(found[0]) else math.nan
 
     def climb(self, params: Any, steps: int) -> Run | None:
@@ -71,7 +103,8 @@ class Subject:
         It ends at a point that the method itself accepts, so it is a proof under any constraint.
         """
         start = self.model.project(params) if self.model else params
-        if (run := tried(lambda: solve(self.problem, start, accelerate=True, max_iter=steps))) is None:
+        options = {"accelerate": not is_discrete(self.problem), "max_iter": steps, **self.options}
+        if (run := tried(lambda: solve(self.problem, start, **options))) is None:
             return None
         self.passes += run.passes
         return run if run.iterations and run.loglik > self.bar else None

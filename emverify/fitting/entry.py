@@ -1,12 +1,16 @@
 """The one call, and its result."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from emverify.coordinates import Chart, Layout
+from emverify.diagnosis import Diagnosis
+from emverify.diagnosis.onward import Setting
+from emverify.diagnosis.verdicts import follow
 from emverify.fitting.recipes import build, plainly
 from emverify.fitting.search import SAME, Progress, Search, is_sound
 from emverify.loop import Run
@@ -19,8 +23,7 @@ WORK = 2e7  # starts times observations times parameters, between those two limi
 @dataclass(frozen=True, eq=False)
 class Fit:
     verdict: str
-    """"maximum" or "boundary" for a converged fit; else "climbing", "saddle", "collapsing", "unbounded" or
-    "undecided"."""
+    """That of `diagnosis`: "maximum" or "boundary" for a converged fit."""
     loglik: float
     params: dict[str, Any]
     rate: float | None
@@ -37,6 +40,8 @@ class Fit:
     ends: tuple[float, ...] = field(repr=False)
     """The log-likelihood that each start led to, best first, and NaN for a start that collapsed."""
     free_parameters: int = field(repr=False)
+    diagnosis: Diagnosis = field(repr=False)
+    """What `emverify.diagnose` says of the winning run."""
 
     @property
     def converged(self) -> bool:
@@ -103,13 +108,18 @@ def fit(
     count = whole("starts", starts, 1)
     escape = start is None or not plain
     search = Search(model, plain, escape, max_iter, tol, keep_path, progress or (lambda *_: None))
-    run, found, runs = search.best((model.random_start(rng) if i else first for i in range(count)), count)
+    run, end, runs = search.best((model.random_start(rng) if i else first for i in range(count)), count)
 
     ends = tuple(other.loglik if is_sound(other) else math.nan for other in runs)
-    reason = plainly(found.reason)
-    if found.verdict == "collapsing":
-        reason += " Set a variance floor, or fit a smaller model."
-    elif lost := sum(map(math.isnan, ends)):
+    setting = Setting(model, keep_zeros=None if start is None else first)
+    found = follow(setting, run.params, run, examined=end, progress=partial(search.progress, "Examining"))
+    found = replace(found, reason=plainly(found.reason))
+    if (
+        not found.converged and found.standard_errors is not None
+    ):  # they belong to a limit that was not reached
+        withheld = "they mean something only at a maximum"
+        found = replace(found, estimates=found.params, standard_errors=None, withheld=withheld)
+    if found.verdict != "collapsing" and (lost := sum(map(math.isnan, ends))):
         notes.append(f"{lost} of the {count} starts collapsed, and were set aside.")
     return Fit(
         found.verdict,
@@ -118,10 +128,11 @@ def fit(
         found.rate,
         found.standard_errors,
         tuple(notes),
-        reason,
+        found.reason,
         found.withheld,
         model,
         run,
         ends,
         size,
+        found,
     )

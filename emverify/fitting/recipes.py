@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from emverify import models
-from emverify.fitting.cells import Cells
-from emverify.fitting.reading import read_table
-from emverify.fitting.selection import Selection
 from emverify.models.columns import columns_of
+from emverify.tables.cells import Cells
+from emverify.tables.reading import read_table
+from emverify.tables.selection import Selection
 
 # For each name: the class, and the role of the columns that have no other.
 RECIPES: dict[str, tuple[Any, str]] = {

@@ -80,18 +80,12 @@ class Search:
         return run, found
 
     def _examine(self, run: Run, start: Any) -> Examination:
-        model = self.model
+        """A run that broke down has no end to examine. Its diagnosis will say why."""
         if run.status == "collapsed":
-            params = run.params
-            cause = model.collapse(params) or model.collapse(model.maximise(params, model.expect(params)[1]))
-            return Examination("collapsing", f"The likelihood grows without bound: {cause}.")
-        if run.status == "nonfinite":
-            return Examination("undecided", run.message)
-        fall = -np.diff(run.logliks).min(initial=0)
-        if fall > SAME + 1e-9 * abs(run.loglik):
-            cause = "rounding has the upper hand, as it does when columns are almost collinear"
-            return Examination("undecided", f"The log-likelihood fell by {fall:.3g} in one step: {cause}.")
-        return examine(model, run.params, keep_zeros=start, progress=partial(self.progress, "Examining"))
+            return Examination("collapsing", run.message)
+        if run.status == "nonfinite" or -np.diff(run.logliks).min(initial=0) > SAME + 1e-9 * abs(run.loglik):
+            return Examination("decreasing", run.message)
+        return examine(self.model, run.params, keep_zeros=start, progress=partial(self.progress, "Examining"))
 
 
 def is_sound(run: Run) -> bool:

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from emverify.coordinates import Layout
+from emverify.report import diagnoses
 
 if TYPE_CHECKING:
     from emverify.fitting import Fit
@@ -41,6 +42,7 @@ def as_json(fit: "Fit") -> dict[str, Any]:
         "passes": fit.run.passes,
         "starts": [None if math.isnan(end) else end for end in fit.ends],
         "notes": list(fit.notes),
+        "diagnosis": diagnoses.as_json(fit.diagnosis),
     }
     return document | ({"levels": fit.model.levels} if hasattr(fit.model, "levels") else {})
 
@@ -55,25 +57,18 @@ def trace_rows(fit: "Fit") -> Iterator[list[Any]]:
 
 def as_text(fit: "Fit", width: int) -> Group:
     model = fit.model
-    facts = Table.grid(padding=(0, 2))
-    facts.add_column(style="bold", no_wrap=True)
-    facts.add_column(overflow="fold")
     starts = f"{fit.reached} of {len(fit.ends)} led here" if len(fit.ends) > 1 and fit.reached else None
-    lines: dict[str, Any] = {
+    before = {
         "Model": f"{type(model).__name__}, {model.count:,.10g} observations",
         "Columns": ", ".join(map(str, model.columns)),
-        "Verdict": Text.assemble((fit.verdict, "green" if fit.converged else "red"), f". {fit.reason}"),
-        "Log-likelihood": f"{fit.loglik:.6f}",
+    }
+    after = {
+        "Standard errors": fit.standard_errors and "in brackets",
         "BIC": fit.converged and f"{fit.bic:.3f}, with {fit.free_parameters} free parameters",
         "Starts": starts and starts + (": more starts may find a higher maximum" * (fit.reached == 1)),
         "Iterations": str(fit.run.iterations),
-        "Rate of EM": fit.rate is not None and f"{fit.rate:.4f}",
-        "Standard errors": "in brackets" if fit.standard_errors else f"withheld: {fit.withheld}",
     }
-    for title, value in lines.items():
-        if value:
-            facts.add_row(title, Text(value) if isinstance(value, str) else value)
-    return Group(facts, *_tables(fit, width))
+    return Group(diagnoses.as_text(fit.diagnosis, before, after), *_tables(fit, width))
 
 
 def _tables(fit: "Fit", width: int) -> Iterator[Table]:

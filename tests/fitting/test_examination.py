@@ -55,7 +55,7 @@ def test_small_steps_are_not_taken_for_arrival():
 
 def test_a_fixed_point_with_a_slope_is_no_maximum_unless_the_block_is_held():
     box = BlackBox(lambda p, _: {"a": p["a"] / 2, "b": -2.0}, lambda p, _: -(p["a"] ** 2) - p["b"] ** 2, None)
-    assert examine(box, {"a": 0, "b": -2}).verdict == "undecided"
+    assert examine(box, {"a": 0, "b": -2}).verdict == "stuck"
     found = examine(box, {"a": 0, "b": -2}, fixed=["b"])
     assert found.standard_errors == pytest.approx({"a": 0.5**0.5, "b": 0})
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from emverify.fitting.reading import read_table
-from emverify.fitting.selection import Selection
+from emverify.tables.reading import read_table
+from emverify.tables.selection import Selection
 
 PLAIN = "a,b\n1.5,20\n-2.25,\n3.5,40\n"
 EUROPEAN = "a;b\n1,5;20\n-2,25;\n3,5;40\n"

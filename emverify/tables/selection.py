@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from emverify.fitting.cells import Cells, fractional
-from emverify.models.columns import Column
+from emverify.tables.cells import Cells, fractional
 
 _IDENTIFIER = re.compile(
     r"(?i:|(.*[\W_])?(id|index|idx)|id[\W_].*|row.?(names?|number)?|no\.?|nr\.?|#|obs|unnamed: \d+"
@@ -45,6 +44,8 @@ class Selection:
         values = cells.numbers.copy() if len(cells.rows) else cells.numbers
         for row, text in zip(cells.rows.tolist(), cells.texts.tolist(), strict=True):
             if not (truth and text.lower() in _TRUTH):
+                from emverify.models.columns import Column  # only now, since models load numba
+
                 raise Column(name, f"column {name!r}", cells.labels()).refuse(row, "must hold numbers")
             values[row] = _TRUTH[text.lower()]
         decimal = any(other.commas and not other.thousands for other in self.table.values())

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from emverify.models.columns import is_missing
 from emverify.numerics import Array
 
 MISSING = {
@@ -37,6 +36,8 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 def parse(cell: Any) -> float | str:
     """A number, NaN for a missing value, or the text, tidied. A comma is a decimal mark."""
     if not isinstance(cell, str):
+        from emverify.models.columns import is_missing  # a file has only text, and so needs no numba
+
         try:
             return math.nan if is_missing(cell) else float(cell)
         except (TypeError, ValueError, OverflowError):

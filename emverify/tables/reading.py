@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from emverify.fitting.cells import Cells, fractional
+from emverify.tables.cells import Cells, fractional
 
 HEAD = 100  # the rows among which the names are sought
 

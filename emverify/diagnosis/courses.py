@@ -1,0 +1,100 @@
+"""Stretches of a run as geometry: how far they go, whether they turn back, and which way they point."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from emverify.diagnosis.result import Stretch
+from emverify.diagnosis.tails import Decay, decay
+from emverify.numerics import EPS, Array
+
+
+def stretch(kind: Any, first: int, logliks: Array, path: Array | None) -> Stretch:
+    steps = np.arange(first, first + len(logliks), dtype=float)
+    if path is None:
+        return Stretch(kind, steps, logliks)
+    with np.errstate(over="ignore", invalid="ignore"):
+        lengths = np.linalg.norm(np.diff(path, axis=0, prepend=np.nan), axis=1)
+    return Stretch(kind, steps, logliks, lengths, path)
+
+
+def cut(course: Stretch, part: slice) -> Stretch:
+    arrays: Any = {name: value[part] for name, value in vars(course).items() if isinstance(value, np.ndarray)}
+    return replace(course, **arrays)
+
+
+def joined(first: Stretch, second: Stretch) -> Stretch:
+    """`second` begins with the last iterate of `first`. If `first` has no path, neither has the whole."""
+    logliks = np.concatenate([first.logliks, second.logliks[1:]])
+    known = first.path is not None and second.path is not None
+    path = np.vstack([first.path, second.path[1:]]) if known else None  # type: ignore[index,list-item]
+    return stretch(second.kind, int(first.steps[0]), logliks, path)
+
+
+def relative(change: Array, point: Array) -> float:
+    """The largest change of an entry, against its size where that is above 1."""
+    return float((np.abs(change) / np.maximum(np.abs(point), 1)).max())
+
+
+class Track:
+    """The path of a stretch, up to where it stands still for good."""
+
+    def __init__(self, course: Stretch, rounding: float = 0.0) -> None:
+        assert course.path is not None
+        assert course.lengths is not None
+        moving = np.flatnonzero(course.lengths > 0)
+        count = int(moving[-1]) + 1 if len(moving) else 1
+        self.path, self.logliks, self.lengths = (
+            course.path[:count],
+            course.logliks[:count],
+            course.lengths[1:count],
+        )
+        self.stride = float(np.diff(course.steps).mean()) if count > 1 else 1.0
+        self.noise = max(rounding, 4 * EPS * float(np.abs(self.path[-1]).max()))
+        self.quarter = max(count // 4, 2)
+        """The number of steps that count as the end."""
+        self.long = count > 2 * self.quarter
+
+    @property
+    def totals(self) -> Array:
+        return np.concatenate([[0], self.lengths.cumsum()])
+
+    def decay(self) -> Decay | None:
+        return decay(self.totals, self.noise, stride=self.stride)
+
+    @property
+    def shift(self) -> Array:
+        """The net move over the end."""
+        return self.path[-1] - self.path[-1 - self.quarter]
+
+    @property
+    def straightness(self) -> float:
+        """The net move over the end as a share of the distance walked."""
+        return float(np.linalg.norm(self.shift) / self.lengths[-self.quarter :].sum())
+
+    @property
+    def undamped(self) -> bool:
+        """Whether the steps at the end are as long as those before, and well above any jitter."""
+        last, before = self.lengths[-self.quarter :], self.lengths[-2 * self.quarter : -self.quarter]
+        moves = relative(np.diff(self.path[-1 - self.quarter :], axis=0), self.path[-1])
+        return bool(last.sum() > 0.9 * before.sum() and moves > 1e-3)
+
+    @property
+    def busiest(self) -> int:
+        """The entry that moves most at the end."""
+        return int(np.abs(np.diff(self.path[-1 - self.quarter :], axis=0)).sum(axis=0).argmax())
+
+    @property
+    def outward(self) -> bool:
+        """Whether that entry grows in size at each of those steps, on a straight path."""
+        sizes = np.abs(self.path[-1 - self.quarter :, self.busiest])
+        return bool((np.diff(sizes) > 0).all()) and self.straightness > 0.95
+
+    def turns(self) -> float:
+        """How often the direction of travel has gone round. Sharp corners are jumps, and do not count."""
+        steps = np.diff(self.path[:: len(self.path) // 500 + 1], axis=0)
+        sizes = np.linalg.norm(steps, axis=1)
+        units = steps[sizes > 1e3 * self.noise] / sizes[sizes > 1e3 * self.noise, None]
+        angles = 2 * np.arcsin(np.linalg.norm(np.diff(units, axis=0), axis=1).clip(0, 2) / 2)
+        return float(angles[angles < 1].sum() / (2 * np.pi))

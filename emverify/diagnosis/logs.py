@@ -1,0 +1,154 @@
+"""A log from any program as a trace: which column is the log-likelihood, and which are parameters."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from emverify.coordinates import Layout, blocks
+from emverify.loop import Run
+from emverify.numerics import Array
+from emverify.tables.cells import Cells
+from emverify.tables.reading import read_table
+from emverify.tables.selection import Selection
+from emverify.validation import within
+
+MOST_NUMBERS = 50_000_000
+
+# Matched against a name in lower case, with all but letters, digits and a leading minus taken out.
+_LOG = r"(log(lik|like|likelihoods?|l|lh|prob|probability|post|posterior|p)|ln(l|lik|like)|ll(h|ik|f)?)"
+_LOGLIK = re.compile(
+    rf"(obs|observed|total|mean|avg|train|marginal|current)?{_LOG}(s|new|value|trace|history)?"
+)
+_RISING = re.compile(r"lowerbounds?|elbo|objective|obj|score|likelihood|lik")
+_DEVIANCE = re.compile(rf"deviance|(-|m|minus|neg)2x?{_LOG}")
+_FALLING = re.compile(rf"nll|loss|cost|(-|minus|neg|negative){_LOG}")
+_STEP = re.compile(
+    r"|(em|n|num)?(iter|iteration|it|itr|step|epoch|cycle|round)s?(no|num|number)?|[ikt]|index|unnamed0"
+)
+_OTHER = re.compile(
+    r"(time|elapsed|seconds|secs|duration|wall|cpu|date).*|.*(time|diff|change|improvement|tol|norm)|ms|delta|gain"
+    rf"|run|seed|restart|aic|bic|converged|.+{_LOG}|{_LOG}(delta|gain|old|prev)"
+)
+
+
+class Trace(NamedTuple):
+    steps: Array
+    logliks: Array
+    """NaN or infinite where the log says so."""
+    names: list[str]
+    path: Array | None
+    notes: list[str]
+    """How the log was read."""
+
+
+def read_trace(
+    source: Any, *, loglik: str | None = None, columns: Iterable[str] | None = None, **reading: Any
+) -> Trace:
+    """`source` is a `Run`, log-likelihoods, columns by name, or a path, which `reading` is for."""
+    if isinstance(source, str | os.PathLike):
+        return _from_table(Selection(*read_table(source, **reading)), loglik, columns)
+    if reading:
+        raise TypeError(f"{next(iter(reading))} is no option for a trace that is given in Python")
+    if isinstance(source, Run):
+        return _from_run(source)
+    if not (isinstance(source, Mapping) or hasattr(source, "columns")):
+        source = {"loglik": source}
+    arrays = {str(name): np.asarray(source[name]) for name in source}
+    if len({array.shape for array in arrays.values()}) != 1 or next(iter(arrays.values())).ndim != 1:
+        shapes = {name: array.shape for name, array in arrays.items()}
+        raise ValueError(f"a trace must have flat columns of one length, but their shapes are {shapes}")
+    return _from_table(Selection({name: Cells.of(array) for name, array in arrays.items()}), loglik, columns)
+
+
+def _from_run(run: Run) -> Trace:
+    logliks, names, path = run.logliks, [], None
+    if run.path is not None and not any(map(np.iscomplexobj, blocks(run.params).values())):
+        layout = Layout(run.params, "real", name=None)
+        names = [layout.label(entry) for entry in range(layout.size)]
+        path = np.array([layout.flatten(params) for params in run.path])
+    return Trace(np.arange(len(logliks), dtype=float), logliks, names, path, [])
+
+
+def _plain(name: str) -> str:
+    name = name.strip().lower().replace("−", "-")
+    return "-" * name.startswith("-") + re.sub(r"[\W_]", "", name)
+
+
+def _from_table(selection: Selection, loglik: str | None, columns: Iterable[str] | None) -> Trace:
+    table, notes = selection.table, selection.notes
+    within("the trace", sum(len(cells.numbers) for cells in table.values()), MOST_NUMBERS, "numbers")
+    counter = next((name for name in table if name != loglik and _counts_steps(name, table[name])), None)
+    name = selection.find("loglik", loglik) if loglik else _objective(table, counter)
+    selection.taken |= {name, counter}
+    logliks = selection.numbers(name).astype(float)
+    factor = -0.5 if _DEVIANCE.fullmatch(_plain(name)) else -1 if _FALLING.fullmatch(_plain(name)) else 1
+    if factor != 1 or not (loglik or _LOGLIK.fullmatch(_plain(name))):
+        notes.append(
+            f"The log-likelihood is taken to be {'' if factor == 1 else f'{factor:g} times '}column {name!r}."
+        )
+    if columns is not None:
+        names = [
+            selection.find("columns", each) for each in ([columns] if isinstance(columns, str) else columns)
+        ]
+    else:
+        free = [each for each in table if each not in selection.taken]
+        names = [each for each in free if _is_a_parameter(each, table[each])]
+        if others := [repr(each) for each in free if each not in names]:
+            notes.append(f"These columns are not taken for parameters: {', '.join(others)}.")
+    path = np.column_stack([selection.numbers(each) for each in names]).astype(float) if names else None
+    steps = (
+        np.arange(len(logliks), dtype=float) if counter is None else selection.numbers(counter).astype(float)
+    )
+    rows = _one_run(steps, logliks, notes)
+    return Trace(steps[rows], factor * logliks[rows], names, None if path is None else path[rows], notes)
+
+
+def _counts_steps(name: str, cells: Cells) -> bool:
+    values = cells.numbers.astype(float)
+    if len(cells.rows) or not np.isfinite(values).all() or (values % 1).any():
+        return False
+    if name == "column1":  # a file with no names
+        return len(values) > 2 and values[0] >= 0 and len(set(np.diff(values).tolist())) == 1
+    return bool(_STEP.fullmatch(_plain(name))) and (len(values) == 1 or bool(np.ptp(values)))
+
+
+def _objective(table: dict[str, Cells], counter: str | None) -> str:
+    for pattern in (_LOGLIK, _FALLING, _DEVIANCE, _RISING):
+        if found := [name for name in table if pattern.fullmatch(_plain(name))]:
+            break
+    else:
+        found = [name for name in table if name != counter and table[name].numeric]
+    if len(found) != 1:
+        names = ", ".join(map(repr, (found or list(table))[:30]))
+        raise ValueError(
+            f"cannot tell which column holds the log-likelihood, among {names}: name it with loglik"
+        )
+    return found[0]
+
+
+def _is_a_parameter(name: str, cells: Cells) -> bool:
+    plain = _plain(name)
+    other = any(pattern.fullmatch(plain) for pattern in (_LOGLIK, _FALLING, _DEVIANCE, _OTHER))
+    return bool(name) and not other and cells.numeric and not np.isnan(cells.numbers.astype(float)).all()
+
+
+def _one_run(steps: Array, logliks: Array, notes: list[str]) -> Any:
+    """The rows of the last run in the log, in order, from its first finite log-likelihood."""
+    rows = np.arange(len(steps))
+    if len(steps) > 1 and (np.diff(steps) < 0).all():
+        rows = rows[::-1]
+    elif (restarts := np.flatnonzero(np.diff(steps) < 0)).size:
+        notes.append(
+            f"The step number starts again, so the log holds {len(restarts) + 1} runs. This is the last."
+        )
+        rows = rows[restarts[-1] + 1 :]
+    rows = rows[np.append(np.diff(steps[rows]) > 0, True)[: len(rows)]]  # a last row is often printed twice
+    finite = np.isfinite(logliks[rows])
+    if not finite.any():
+        raise ValueError("the trace has no finite log-likelihood")
+    if skipped := int(finite.argmax()):
+        notes.append(f"The first {skipped} of the rows have no log-likelihood yet, and are skipped.")
+    return rows[skipped:]

@@ -1,0 +1,42 @@
+"""A black box that stands still on a slope: stuck, unless a floor on a variance is what holds it."""
+
+import numpy as np
+
+from emverify.diagnosis.derivatives import Derivatives
+from emverify.diagnosis.result import ARRIVED
+from emverify.diagnosis.subject import Subject
+from emverify.diagnosis.variances import Variance
+
+SHARES = 0.25 ** np.arange(7)  # of Newton's step
+
+
+def uphill(derivatives: Derivatives) -> tuple[str, float] | None:
+    """The parameter with the most to gain, and the gain at a point that was evaluated."""
+    subject, chart = derivatives.subject, derivatives.chart
+    moves, promises = derivatives.newton_moves()
+    if not derivatives.dense or not promises.sum() > ARRIVED / 10:
+        return None
+    best = int(promises.argmax())
+    ways = moves * derivatives.scales * np.array([np.arange(len(moves)) == best, np.ones(len(moves))])
+    points = (subject.layout.flatten(chart.point(share * way)) for way in ways for share in SHARES)
+    gain = float(np.nan_to_num([subject.loglik(p) - subject.here.loglik for p in points], nan=0).max())
+    return (
+        (subject.layout.label(int(chart.entries[best])), gain) if gain > ARRIVED + 8 * subject.noise else None
+    )
+
+
+def clipped(subject: Subject, candidates: list[Variance]) -> list[Variance]:
+    """The variances that would be better smaller, and that the step holds at one value from nearby only."""
+    centre, found = subject.centre, []
+    for variance in candidates:
+        width = variance.width(centre)
+        near = subject.look(variance.scaled(centre, 1.01))
+        if not (
+            near.loglik < subject.here.loglik and abs(variance.width(near.target) - width) <= 1e-9 * width
+        ):
+            continue
+        far = (subject.look(variance.scaled(centre, factor)).target for factor in (1e2, 1e4))
+        lower = subject.loglik(variance.scaled(centre, 0.999))
+        if lower > subject.here.loglik and any(variance.width(target) > 1.001 * width for target in far):
+            found.append(variance)
+    return found

@@ -1,0 +1,192 @@
+"""Diagnosis from a record alone. It can only extrapolate, so it gives a range or says that it cannot tell."""
+
+import math
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from emverify.diagnosis import columns, rates
+from emverify.diagnosis.advice import advised
+from emverify.diagnosis.courses import Track, stretch
+from emverify.diagnosis.logs import Trace
+from emverify.diagnosis.result import ARRIVED, Diagnosis, Stretch
+from emverify.diagnosis.subject import rounding
+from emverify.diagnosis.symptoms import Reader
+from emverify.diagnosis.tails import decay, last_decay
+
+CALL = "Give emverify.diagnose the step and the log-likelihood, so that it can go on and measure."
+FEWEST = 6
+
+
+def diagnose_trace(trace: Trace) -> Diagnosis:
+    finite = np.isfinite(trace.logliks)
+    count = len(finite) if finite.all() else int(finite.argmin())
+    path, names, notes = trace.path, trace.names, list(trace.notes)
+    if path is not None and not (whole := np.isfinite(path[:count]).all(axis=0)).all():
+        notes.append(f"Columns with gaps are not used: {', '.join(np.array(names)[~whole])}.")
+        path, names = (path[:, whole], np.array(names)[whole].tolist()) if whole.any() else (None, [])
+    course = stretch("run", 0, trace.logliks[:count], None if path is None else path[:count])
+    course = replace(course, steps=trace.steps[:count])
+    reader = _reader(course, names)
+    with np.errstate(all="ignore"):
+        found = None
+        if count < len(finite):
+            found = _lost(reader, course, float(trace.logliks[count]), None if path is None else path[count])
+        found = (
+            found or reader.breakdown(course, None) or reader.collapse(course) or _unbroken(reader, course)
+        )
+    params = None if path is None else dict(zip(names, path[count - 1].tolist(), strict=True))
+    return advised(
+        replace(
+            found,
+            evidence=(*found.evidence, *notes),
+            loglik=float(course.logliks[-1]),
+            params=params,
+            estimates=params,
+            withheld="a trace does not give the observed information",
+            names=tuple(names),
+            stretches=(course,),
+        )
+    )
+
+
+def _reader(course: Stretch, names: list[str]) -> Reader:
+    level, end = abs(float(course.logliks[-1])), course.logliks[-20:]
+    printed, computed = columns.quantum(end), rounding(level, end)
+    # Rounding to fewer digits cannot make a fall, but few digits are a sign of single precision, which can.
+    jitter = min(max(20 * printed, 8 * computed), 1e-6 * level)
+    slack = jitter + min(ARRIVED, 1e-7 * max(level, 1))
+    noise = max(min(printed, 1e-5 * max(level, 1)) / 2, computed)
+    if course.path is None:
+        return Reader(names, [], noise, slack)
+    digits = min(columns.quantum(course.path[-20:].ravel()), 1e-4 * float(np.abs(course.path[-1]).max()))
+    return Reader(names, columns.spreads(names, course.path), noise, slack, digits)
+
+
+def _lost(reader: Reader, course: Stretch, value: float, after: np.ndarray | None) -> Diagnosis | None:
+    found = reader.breakdown(course, f"the trace has {value}", after)
+    gains = np.diff(course.logliks)
+    soaring = value == math.inf or (len(gains) > 2 and gains[-1] > max(2 * gains[:-1].min(), gains[-2], 0.5))
+    if found and found.verdict == "decreasing" and reader.first_fall(course) is None and soaring:
+        onset = int(course.steps[gains.argmin() + 1 if len(gains) else 0])
+        reason = f"Gains grow from step {onset} until the trace has {value}, as when a variance collapses."
+        return replace(found, verdict="collapsing", reason=reason, gap=math.inf, onset=onset)
+    return found
+
+
+def _unbroken(reader: Reader, course: Stretch) -> Diagnosis:
+    if found := reader.cycle(course) or reader.escape(course):
+        return found
+    gains = np.diff(course.logliks)
+    found = Diagnosis("undecided", "", advice=CALL)
+    if len(gains) > 1 and gains[-1] <= 4 * reader.noise and reader.noise < ARRIVED:
+        return _settled(reader, course, _with_rates(reader, course, found))
+    if len(gains) < FEWEST - 1:
+        return replace(found, reason=f"The trace is too short: it takes {FEWEST} rows to see a trend.")
+    stride = float(np.diff(course.steps).mean())
+    even = np.ptp(np.diff(course.steps[len(gains) // 2 : -1])) == 0
+    cut = course.steps[-1] - course.steps[-2] != course.steps[-2] - course.steps[-3]  # a last row out of turn
+    tail = (
+        decay(course.logliks[: -1 if cut else None], reader.noise, parts=25, stride=stride) if even else None
+    )
+    last = f"The last row gained {gains[-1]:.2g} nats."
+    if tail is None or (bounds := tail.bounds()) is None:
+        trend = "a slower phase is coming through" if tail else "its gains do not shrink steadily"
+        found = replace(found, reason=f"The run is still rising, and {trend}, so no limit can be told.")
+        if gains[-1] < 1e-9 * (1 + abs(course.logliks[-1])):
+            return _settled(reader, course, _with_rates(reader, course, found))
+        return _leaving(reader, course) or replace(found, evidence=(last,))
+    done = gains[-1] if cut else 0.0
+    low, guess, high = (max(value - done, 0.0) for value in (bounds[0], tail.left, bounds[1]))
+    found = replace(_with_rates(reader, course, found), gap=guess, gap_range=(low, high))
+    found = replace(
+        found, evidence=(last, *found.evidence), steps_needed=math.ceil(tail.steps_until(guess, ARRIVED))
+    )
+    if (
+        (edge := reader.edge(course))
+        and (steps := Track(course, reader.rounding).decay())
+        and steps.established
+    ):
+        found = rates.sublinear(found, steps.power or 0, tail.power or steps.power)
+        return replace(
+            edge,
+            gap=guess,
+            gap_range=(low, high),
+            rate=1.0,
+            exponent=found.exponent,
+            gap_exponent=found.gap_exponent,
+        )
+    if high <= ARRIVED:
+        return _settled(reader, course, found)
+    if low <= ARRIVED / 10:
+        return replace(found, reason="The run may have arrived, or may have a little left to gain.")
+    reason = f"EM has not arrived: {low:.2g} to {high:.2g} nats are left, unless a later phase adds more."
+    return replace(found, verdict="climbing", reason=reason, advice="")
+
+
+def _with_rates(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
+    """From the steps if there are parameters, and otherwise from the gains, which are their squares."""
+    stride = float(np.diff(course.steps).mean())
+    tail, degree = last_decay(course.logliks, reader.noise, stride), 2
+    track = None if course.path is None else Track(course, reader.rounding)
+    if track and track.long and (steps := last_decay(track.totals, track.noise, stride)):
+        tail, degree = steps, 1
+        found = replace(found, slowest=reader.names[track.busiest])
+    if tail and tail.power and tail.established and tail.power > degree:
+        measured = f"{'Gains' if degree == 2 else 'Steps'} shrink like k^-{tail.power:.3f}."
+        return rates.sublinear(replace(found, evidence=(measured,)), tail.power / degree)
+    if tail and tail.linear:
+        rate = tail.factor ** (1 / degree)
+        return replace(rates.linear(found, rate), missing_information=rate)
+    return replace(found, slowest=None)
+
+
+def _leaving(reader: Reader, course: Stretch) -> Diagnosis | None:
+    """A column that moves ever faster while the log-likelihood all but stands."""
+    if course.path is None or len(course.path) <= FEWEST or np.ptp(course.logliks[-FEWEST:]) > ARRIVED:
+        return None
+    moves = np.abs(np.diff(course.path[-FEWEST - 1 :], axis=0))
+    ratios = moves[1:] / moves[:-1]
+    steady = (ratios.min(axis=0) > 1.001) & (np.ptp(ratios, axis=0) < 0.2 * (ratios.min(axis=0) - 1))
+    if not steady.any():
+        return None
+    column = int(np.where(steady, moves[-1], 0).argmax())
+    name, rate = reader.names[column], float(ratios[-1, column])
+    reason = (
+        f"The log-likelihood all but stands, while each step of {name} is {rate:.4f} times the one before."
+    )
+    return Diagnosis("saddle", reason, rate=rate, slowest=name)
+
+
+def _settled(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
+    """The log-likelihood has stopped. Only the parameters can say whether that is at a maximum."""
+    if leaving := _leaving(reader, course):
+        return leaving
+    stopped = "The log-likelihood has stopped rising"
+    if course.path is None:
+        reason = f"{stopped}, but it alone cannot tell a maximum from a saddle or a plateau."
+        return replace(found, reason=reason, advice=f"Log the parameters too. Or: {CALL}")
+    path = course.path
+    sizes = np.maximum(np.abs(path).max(axis=0), 1e-300)
+    moves = (np.abs(np.diff(path, axis=0)) / sizes).max(axis=1)
+    ahead = moves[-1] / (1 - found.rate) if found.rate and found.rate < 1 else 100 * moves[-1]
+    if found.exponent is not None or ahead > 1e-3 or not moves[-1] < 1e-3 * moves.max():
+        how = "still move" if moves[-1] else "never moved"
+        return replace(found, reason=f"{stopped}, but the parameters {how}. Small gains do not show arrival.")
+    if sign := columns.symmetry(reader.names, path, reader.variances):
+        reason = f"The run has converged, but {sign}. On such a symmetric path a saddle looks like a maximum."
+        return replace(found, reason=reason, advice=f"Run again from a perturbed start. Or: {CALL}")
+    high = found.gap_range[1] if found.gap_range else 100 * reader.noise
+    found = replace(
+        found, gap=found.gap or 0.0, gap_range=found.gap_range or (0.0, high), steps_needed=0, advice=""
+    )
+    caveat = (
+        "A trace cannot rule out a saddle, but only a start with a symmetry leads to one, and none shows."
+    )
+    found = replace(found, evidence=(*found.evidence, caveat))
+    vanished = (np.abs(path[-1]) < 1e-6 * sizes) & (path >= 0).all(axis=0)
+    if bound := list(filter(columns.is_a_chance, compress(reader.names, vanished))):
+        reason = f"The log-likelihood and the parameters have converged, with {bound[0]} at zero."
+        return replace(found, verdict="boundary", reason=reason, culprit=bound[0], missing_information=None)
+    return replace(found, verdict="maximum", reason="The log-likelihood and the parameters have converged.")

@@ -1,0 +1,102 @@
+"""What may be a variance, and whether one is going to zero while the likelihood grows without bound."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from emverify.coordinates import Layout
+from emverify.numerics import Array, Indices
+
+# One row on a spike gains half a nat each time that its variance shrinks e-fold.
+PER_FOLD = 0.2
+THIN, GONE = 1e-3, 1e-12  # shares of its earlier size
+
+
+class Variance(NamedTuple):
+    """A positive entry of the flat vector, or a matrix of its entries."""
+
+    name: str
+    entries: Indices
+    """Square, so one by one for a single entry."""
+
+    def thinnest(self, path: Array) -> tuple[Array, Array]:
+        """For each row of `path`, the least variance and its axis, found whatever the columns' units."""
+        matrices = np.nan_to_num(path[:, self.entries], posinf=0, neginf=0)
+        units = np.sqrt(np.abs(matrices.diagonal(axis1=1, axis2=2)).max(axis=0)).clip(1e-150)
+        values, vectors = np.linalg.eigh(matrices / units / units[:, None])
+        widths = values[:, 0] / ((vectors[:, :, 0] / units) ** 2).sum(axis=1)
+        return widths, vectors[:, :, 0] * units * np.sqrt(np.abs(values[:, :1]))
+
+    def width(self, point: Array) -> float:
+        return float(self.thinnest(point[None])[0][0])
+
+    def scaled(self, point: Array, factor: float) -> Array:
+        """`point` with this least variance multiplied by `factor`."""
+        moved, axis = point.copy(), self.thinnest(point[None])[1][0]
+        moved[self.entries] += (factor - 1) * np.outer(axis, axis)
+        return moved
+
+
+class Collapse(NamedTuple):
+    variance: Variance
+    onset: int
+    """The row from which it shrinks fast."""
+    before: float
+    after: float
+
+
+def variances(layout: Layout, point: Array) -> Iterator[Variance]:
+    """Where a kind is only guessed, any positive entry may be a variance."""
+    for name, entries in layout.split(np.arange(layout.size)).items():
+        kind = layout.kinds[name]
+        if kind == "spd":
+            for index in np.ndindex(entries.shape[:-2]):
+                yield Variance(f"{name}{list(index) or ''}", entries[index])
+        elif kind == "positive" or (name in layout.guessed and kind != "simplex"):
+            for entry in entries[point[entries] > 0].tolist():
+                yield Variance(layout.label(entry), np.array([[entry]]))
+
+
+def collapse_along(
+    candidates: list[Variance], path: Array, logliks: Array, *, broke: bool
+) -> Collapse | None:
+    """The variance whose fall pays for the last gains. `broke` says that the next step failed."""
+    found = []
+    for variance in candidates:
+        widths = variance.thinnest(path)[0]
+        shares = widths / np.maximum.accumulate(widths).clip(1e-300)
+        end = int(np.argmax(shares < GONE)) if shares.min() < GONE else len(path) - 1
+        # Beyond that, rounding decides what the likelihood does.
+        folds = -np.diff(np.log(np.maximum(widths[: end + 1], GONE * widths[: end + 1].max(initial=1e-280))))
+        fast = np.flatnonzero(folds > 0.05)
+        if not len(fast) or widths[end] < -GONE * widths.max() or shares[end] > (0.1 if broke else THIN):
+            continue
+        last = onset = int(fast[-1])
+        ongoing = last == end - 1 or _is_a_ridge(widths[-1])
+        if ongoing and logliks[last + 1] - logliks[last] > PER_FOLD * folds[last]:
+            while onset and folds[onset - 1] > 0.05:
+                onset -= 1
+            found.append((shares[end], Collapse(variance, onset, widths[onset], max(widths[end], 0))))
+    return min(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _is_a_ridge(width: float) -> bool:
+    """Libraries add a small power of ten to each variance, which is all that a collapse leaves of it."""
+    return 0 < width < 1.1e-5 and abs(math.log10(width) - round(math.log10(width))) < 1e-4
+
+
+def spike(candidates: list[Variance], point: Array, loglik: Callable[[Array], float]) -> Variance | None:
+    """A variance at `point` on which the log-likelihood depends as it does on a spike: by its logarithm."""
+    level, least = loglik(point), PER_FOLD * math.log(10)
+    for variance in candidates:
+        wider = level - loglik(variance.scaled(point, 10))
+        if not wider > least:
+            continue
+        # At the size of rounding nothing is gained by shrinking, but each widening costs the same.
+        factors = (1000, 100, 10) if variance.width(point) < GONE**2 else (1, 1e-2, 1e-4)
+        gains = np.diff([loglik(variance.scaled(point, factor)) for factor in factors])
+        if gains.min() > max(least, 0.9 * gains.max()):
+            return variance
+    return None

@@ -1,0 +1,147 @@
+"""Diagnosis where the step can be called: what the way to the limit, and the limit, make of the run.
+
+A run that is bound for a failure gets that failure's name however far off it is. One that is bound for a
+maximum is climbing until it gets there.
+"""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from emverify.diagnosis import figures
+from emverify.diagnosis.advice import advised
+from emverify.diagnosis.courses import Track, relative
+from emverify.diagnosis.derivatives import Progress
+from emverify.diagnosis.examination import Examination
+from emverify.diagnosis.fates import fate
+from emverify.diagnosis.following import Follower
+from emverify.diagnosis.onward import Leg, Setting
+from emverify.diagnosis.result import ARRIVED, Diagnosis
+from emverify.loop import Run
+
+MAX_STEPS = 10_000
+FAR = 0.25  # a relative change of a parameter that no small gain excuses
+LINGER = 10  # growing steps that show a saddle being left
+
+
+def follow(
+    setting: Setting,
+    params: Any,
+    run: Run | None = None,
+    *,
+    examined: Examination | None = None,
+    max_steps: int = MAX_STEPS,
+    progress: Progress | None = None,
+) -> Diagnosis:
+    """`params` is the end of `run`, if that is given. `examined` saves examining a maximum again."""
+    with np.errstate(all="ignore"):
+        follower = Follower(setting, params, run, max_steps, progress)
+        if examined and examined.verdict in ("maximum", "boundary"):
+            follower.examined.append((examined, follower.level))
+            found = _arrival(follower)
+        else:
+            found = _judge(follower, run)
+        return advised(figures.completed(follower, found))
+
+
+def _judge(follower: Follower, run: Run | None) -> Diagnosis:
+    walker, reader, suspected = follower.walker, follower.reader, None
+    if run is not None:
+        course = follower.stretches[0]
+        if run.status in ("collapsed", "unbounded", "boundary") or reader.first_fall(course) is not None:
+            suspected = fate(walker, reader, course, Leg(course, run, None, None))
+        if suspected and suspected.verdict != "boundary":
+            return suspected
+    leg, found = follower.step_plainly()
+    if found and found.verdict != "boundary":
+        if walker.error and found.verdict == "decreasing" and len(leg.course.logliks) == 1 and run is None:
+            raise walker.error  # a step that never worked is an error in users' code, and theirs to see
+        return found
+    # These could still be a long approach to a maximum, which the leaps would find.
+    suspected = reader.edge(leg.course) or found or suspected or reader.escape(leg.course)
+    found = follower.settle(leg)
+    if held_up := _held_up(follower, leg):
+        return replace(held_up, destination=found.verdict, gap=found.gap) if found else held_up
+    if suspected and (found or follower.examined[-1][0].standard_errors is None):
+        return found if found and found.verdict == "collapsing" else suspected
+    return found or _arrival(follower)
+
+
+def _held_up(follower: Follower, leg: Leg) -> Diagnosis | None:
+    """A saddle or a better neighbour where plain steps stop, or all but stop."""
+    start, last = follower.walker.level, follower.examined[-1][0].verdict if follower.examined else None
+    for place, (point, level) in enumerate(follower.examined):
+        stops = (place == 0 and leg.run.status == "converged") or level - start <= ARRIVED
+        if stops and point.better and point.verdict in ("saddle", "stuck"):
+            way = f"EM gains {level - start:.3g} nats and then stops. " * (level - start > ARRIVED)
+            evidence = [f"The step's Jacobian has the eigenvalue {point.rate or 0:.4f}."] * (
+                point.verdict == "saddle"
+            )
+            return Diagnosis(
+                point.verdict,
+                way + point.reason,
+                tuple(evidence),
+                claim="note-stuck" if point.verdict == "stuck" else None,
+                culprit=point.culprit,
+                destination=last,
+                rate=point.rate,
+                slowest=point.slowest,
+            )
+    course = leg.course
+    assert course.lengths is not None
+    assert course.path is not None
+    early = np.flatnonzero(course.logliks - start <= 10 * ARRIVED)[1:]
+    if len(early) <= LINGER:
+        return None
+    lengths, end = course.lengths[early[-LINGER - 1 :]], int(early[-1])
+    if not (
+        (np.diff(lengths) > 0).all()
+        and follower.level - start > 10 * max(course.logliks[end] - start, ARRIVED)
+    ):
+        return None
+    rate = float((lengths[-1] / lengths[0]) ** (1 / LINGER))
+    return Diagnosis(
+        "saddle",
+        f"EM lingers beside a saddle: {end} more steps gain only {course.logliks[end] - start:.2g} nats.",
+        (f"By then each step is {rate:.4f} times as long as the one before.",),
+        destination=last,
+        rate=rate,
+        slowest=follower.reader.names[int(np.abs(course.path[end] - course.path[end - 1]).argmax())],
+    )
+
+
+def _arrival(follower: Follower) -> Diagnosis:
+    """For a run whose limit has been examined."""
+    end, gap = follower.examined[-1][0], follower.level - follower.walker.level
+    found = figures.at_the_limit(follower, Diagnosis(end.verdict, end.reason, culprit=end.culprit), end)
+    if end.verdict in ("collapsing", "unbounded"):
+        return replace(found, gap=math.inf if end.verdict == "collapsing" else None)
+    if end.verdict == "stuck" and end.unclaimed > gap:
+        return replace(found, gap=max(gap, 0) + end.unclaimed)
+    found, reached = replace(found, destination=end.verdict), end.verdict in ("maximum", "boundary")
+    if gap > ARRIVED + 8 * follower.reader.noise:
+        reason = f"EM has not arrived: going on gains {'' if reached else 'at least '}{gap:.3g} nats."
+        evidence = (f"Where going on ends: {end.reason}", *found.evidence)
+        return replace(found, verdict="climbing", reason=reason, evidence=evidence)
+    tail = Track(follower.plain).decay() if follower.plain else None
+    if tail and tail.endless and end.standard_errors is None:
+        reason = (
+            f"Little is left to gain, but the steps fall like k^-{tail.power:.2f}, too slowly to have "
+            "a finite sum. The parameters may never converge."
+        )
+        return Diagnosis("undecided", reason, claim="fail-2")
+    if not reached:
+        reason = (
+            "The steps ran out with EM still gaining."
+            if end.verdict in ("climbing", "saddle")
+            else end.reason
+        )
+        return replace(found, verdict="undecided", reason=reason)
+    change = follower.walker.layout.flatten(follower.params) - follower.start
+    if found.exponent is None and relative(change, follower.start) > FAR:
+        name, move = follower.reader.names[int(np.abs(change).argmax())], np.abs(change).max()
+        reason = f"Little is left to gain, but {name} has still to move by {move:.3g}."
+        return replace(found, verdict="climbing", reason=reason)
+    return found

@@ -1,0 +1,1 @@
+"""Tables as people save them: reading a file, telling numbers from text, and choosing columns."""
