@@ -1,13 +1,17 @@
 """Results as HTML that needs no other file, no script and no network."""
 
+import re
 from functools import cache
 from typing import Any
 
 import jinja2
 
+from emverify.diagnosis.result import Diagnosis
+from emverify.fitting import Fit
 from emverify.laws.findings import LAWS, Report
 from emverify.laws.libraries import Survey
-from emverify.report.pages import checks, claims
+from emverify.loop import Run
+from emverify.report.pages import checks, claims, runs
 from emverify.theorems.tally import Tally
 
 __all__ = ["fragment", "page"]
@@ -44,6 +48,8 @@ def _rendered(result: Any, *, whole: bool) -> str:
 
 def _content(result: Any) -> tuple[str, dict[str, Any]]:
     match result:
+        case Diagnosis() | Fit() | Run():
+            return "run", runs.content(result)
         case Report():
             return "check", checks.content(result)
         case Survey():
@@ -62,6 +68,11 @@ def _tone(word: str) -> str:
     return "good" if word in GOOD else "bad" if word in BAD else "plain" if word in NEUTRAL else "wary"
 
 
+def _headline(fact: str) -> list[str]:
+    """A figure, and the clause that qualifies it if there is one. A parameter's name stays whole."""
+    return [fact] if fact.startswith("chiefly") else re.split(r"[,:] | (?=in the )", fact, maxsplit=1)
+
+
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
@@ -73,6 +84,7 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= {
         "tone": _tone,
+        "headline": _headline,
         "number": lambda value, spec=",": format(value, spec).replace("-", "−"),
         "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
     }

@@ -38,17 +38,17 @@ class Picture:
     caption: str
 
 
-def picture(plot: Callable[..., Axes], *arguments: Any, caption: str = "", **options: Any) -> Picture | None:
-    """None if there is nothing to draw. The caption is by default the first paragraph of the plot's docstring."""
+def picture(plot: Callable[..., Axes], *arguments: Any, more: str = "") -> Picture | None:
+    """None if there is nothing to draw. The caption is the opening of the docstring of `plot`, and `more`."""
     text = io.StringIO()
     with _BORROWING, matplotlib.style.context(["default", SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         figure = Figure(SIZE, layout="constrained")
         try:
-            ax = plot(*arguments, ax=figure.add_subplot(), **options)
+            ax = plot(*arguments, ax=figure.add_subplot())
         except NothingToDraw:
             return None
-        title = ax.get_title("left")
+        title = ax.get_title("left").replace(r"\$", "$")
         ax.set_title("", loc="left")
         figure.savefig(
             text,
@@ -56,7 +56,8 @@ def picture(plot: Callable[..., Axes], *arguments: Any, caption: str = "", **opt
             transparent=True,
             metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]),
         )
-    return Picture(title, _inline(text.getvalue(), title), caption or (plot.__doc__ or "").split("\n\n")[0])
+    opening = (plot.__doc__ or "").split("\n\n")[0]
+    return Picture(title, _inline(text.getvalue(), title), opening + more)
 
 
 def _inline(svg: str, title: str) -> Markup:

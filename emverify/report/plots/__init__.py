@@ -2,8 +2,17 @@
 
 from emverify.report.plots.checks import witness
 from emverify.report.plots.claims import coverage, margins
+from emverify.report.plots.convergence import (
+    likelihood,
+    likelihood_gains,
+    likelihood_gap,
+    starts,
+    step_lengths,
+)
 from emverify.report.plots.failures import edges, hyperbola, mexican_hat, saddle, spiral
+from emverify.report.plots.fits import fit_over_data
 from emverify.report.plots.limits import em_differs, rates, short_steps, stuck_symbol
+from emverify.report.plots.parameters import missing_information, parameter_paths
 from emverify.report.plots.style import NothingToDraw
 
 __all__ = [
@@ -11,13 +20,21 @@ __all__ = [
     "coverage",
     "edges",
     "em_differs",
+    "fit_over_data",
     "hyperbola",
+    "likelihood",
+    "likelihood_gains",
+    "likelihood_gap",
     "margins",
     "mexican_hat",
+    "missing_information",
+    "parameter_paths",
     "rates",
     "saddle",
     "short_steps",
     "spiral",
+    "starts",
+    "step_lengths",
     "stuck_symbol",
     "witness",
 ]

@@ -14,7 +14,7 @@ from emverify.numerics import Indices
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#8c6d31")
 BLUE, ORANGE, GREEN = COLOURS[:3]
 RED, INK, GREY, PALE = "#c62828", "#222b36", "#8a94a0", "#dde2e8"
-SIZE = (4.8, 3.2)
+SIZE = (4.5, 3.0)
 MOST_POINTS = 400  # of one line
 LONGEST_NAME = 30
 
@@ -91,7 +91,7 @@ def rows(ax: Axes, names: Sequence[str]) -> None:
 
 
 def thinned(values: Any) -> Indices:
-    """Which of a long line's points to draw: the early ones, and each stretch's extremes, so no spike is lost."""
+    """The points of a long line to draw: the early ones, and local extremes, so that no spike is lost."""
     count = len(values)
     if count <= MOST_POINTS:
         return np.arange(count)
