@@ -90,7 +90,7 @@ class CensoredExponential(Regression):
                 damping = max(4 * damping, self.count / 4)
         return step
 
-    def _polished(self, params: Params, step: Array, move: Array, inverse: Array, first: float) -> Array:
+    def _polished(self, params: Params, step: Array, move: Array, inverse: Any, first: float) -> Array:
         """Further moves on the same curvature, which spares most of a pass. Each shrinks like the first."""
         promise, shrinking = first, first
         while promise * shrinking > EXACT and shrinking < 1:

@@ -59,7 +59,7 @@ class LatentClass(BaseModel):
         if len(weights) != self.components or chances.shape != self._shape:
             raise self._misshapen(params)
         given = self._firsts, self._meanings, weights, chances
-        parts = in_order(lambda chunk: answer_sweep(*chunk, *given), self._chunks)
+        parts = in_order(lambda chunk: answer_sweep(chunk[0], chunk[1], *given), self._chunks)
         loglik, mass, counts = reduce(added, parts)
         return loglik, (mass, counts, chances)
 
