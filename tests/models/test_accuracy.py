@@ -222,3 +222,13 @@ def test_large_counts_do_not_cancel():
     # One standard deviation above a rate this large, the normal law is right to a few millionths.
     huge = models.PoissonMixture([1e12 + 1e6], 1).loglik({"weights": [1], "rates": [1e12]})
     assert huge == pytest.approx(norm.logpdf(1e6, scale=1e6), abs=2e-6)
+
+
+@pytest.mark.parametrize("noise", [1e-2, 1e-4])
+def test_nearly_collinear_columns_with_gaps_lose_only_their_condition_number(noise):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 1)) + noise * rng.normal(size=(300, 3))
+    x[rng.random(x.shape) < 0.1] = np.nan
+    model = models.MissingNormal(x)
+    run = emverify.solve(model, model.random_start(rng))
+    assert np.diff(run.logliks).min() > -10 * x.size * np.finfo(float).eps / noise**2

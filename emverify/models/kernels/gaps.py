@@ -55,6 +55,10 @@ def invert(matrix: Array, size: int) -> float:
                 factor, matrix[i, p] = matrix[i, p], 0.0
                 for j in range(size):
                     matrix[i, j] -= factor * matrix[p, j]
+    # Rounding leaves a skew part as large as the squared condition number, which one triangle would keep.
+    for i in range(size):
+        for j in range(i):
+            matrix[i, j] = matrix[j, i] = (matrix[i, j] + matrix[j, i]) / 2
     return logdet
 
 
