@@ -12,8 +12,8 @@ from emverify.theorems.trial import Plan
 from tests import faults
 from tests.faults.planting import planted
 
-# A fault in one kind of family shows only on the few cases of that kind.
-MOST_CASES = 1000
+# A fault in one kind of family shows only on the few cases of that kind. A claim's properties take turns.
+TURNS = [Plan(50, seed=turn, shrink=False, witnesses=turn == 0) for turn in range(20)]
 
 FAULTS = [
     fault
@@ -29,10 +29,12 @@ FAULTS = [
 def test_claim_turns_red(fault, claim_id):
     # Explicit cases are shared with other tests, and would keep what they cached under the fault.
     tried = [
-        replace(subject, explicit=()) for subject in testing.properties() if subject.claim.id == claim_id
+        replace(subject, explicit=(), quota=False)
+        for subject in testing.properties()
+        if subject.claim.id == claim_id
     ]
     with planted(fault), warnings.catch_warnings(action="ignore"):
-        failures = (subject.run(Plan(MOST_CASES, shrink=False)).failure for subject in tried)
+        failures = (subject.run(plan).failure for plan in TURNS for subject in tried)
         failure = next(filter(None, failures), "")
     assert failure, "the fault was not caught"
     assert "Traceback" not in failure, f"a crash shows nothing about the comparisons: {failure}"
