@@ -10,6 +10,7 @@ import emverify
 from benchmarks.slsqp import SIZES, Pair
 from emverify import constraints, families, instances, missing, regularizers, smooth
 from emverify.instances.paths import Polynomial
+from emverify.numerics import TIED, scaled
 
 
 def test_tol_zero_takes_exactly_max_iter_steps():
@@ -172,7 +173,8 @@ def test_the_likelihood_never_falls_when_most_groups_are_empty(seed, bound):
     run = emverify.solve(
         emverify.Problem(family, seen, constraints.Box([-bound] * 7, [bound] * 7)), np.zeros(7)
     )
-    assert np.diff(run.logliks).min() > -1e-10
+    logits = np.abs(family.statistics) @ np.abs(run.params)
+    assert np.diff(run.logliks).min() > -13 * scaled(TIED, logits)
     assert run.status != "nonfinite"
     assert run.status != "converged" or bound == 30
 
