@@ -30,8 +30,8 @@ def collapse():
 RISING = -100 - 5 * 0.9 ** np.arange(60)
 ODD_RESULTS = {
     "collapsing": (collapse, {"Log-likelihood", "The fit over the data", "Paths of covariances"}),
-    "saddle": (lambda: diagnose(instances.murray()), {"Likelihood gap", "Paths of the parameters"}),
-    "cycling": (lambda: diagnose(instances.spare()), {"Step length", "Paths of the parameters"}),
+    "saddle": (lambda: diagnose(instances.murray()), {"Likelihood gap", "Paths of params"}),
+    "cycling": (lambda: diagnose(instances.spare()), {"Step length", "Paths of params"}),
     "stuck": (lambda: diagnose(one_symbol(-1.8), [-1]), {"Paths of symbols"}),
     "climbing": (lambda: diagnose(RISING.tolist()), {"Likelihood gap", "Gain of each step"}),
     "decreasing": (lambda: diagnose([*RISING, -101.0]), {"Log-likelihood", "Gain of each step"}),
@@ -49,6 +49,22 @@ def test_each_end_of_a_run_has_a_page(verdict):
     html = page(make())
     assert re.search(r'class="em-badge[^>]*>([^<]*)', html)[1] == verdict
     assert wanted <= set(titles(html))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_run_to_the_ends_of_floating_point_has_a_page(sign):
+    powers = 10 ** (sign * 5.0 * np.arange(60))
+    assert "Paths of a" in titles(page(diagnose({"loglik": -np.sort(powers)[::-1], "a": powers})))
+
+
+def test_only_a_covariance_matrix_loses_its_lower_half():
+    params = {"transitions": np.array([[0.9, 0.1], [0.1, 0.9]]), "spread": np.array([[2.0, 1], [1, 2]])}
+    html = page(emverify.Run(params, np.zeros(1), "max_iter", 1))
+    assert [name in html for name in ("transitions[1, 0]", "spread[0, 1]", "spread[1, 0]")] == [
+        True,
+        True,
+        False,
+    ]
 
 
 def test_a_page_of_some_claims_draws_only_their_pictures():

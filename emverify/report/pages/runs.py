@@ -42,7 +42,7 @@ def content(result: Result) -> dict[str, Any]:
 def _pictures(result: Result, found: Diagnosis) -> list[Picture]:
     """A limit says little of a run that fell, so that shows its likelihood as it was."""
     predicted = found.exponent or 0 < (found.rate or 0) < 1
-    slope = " Near it, plain steps run parallel to the dashed line." * bool(predicted)
+    slope = " Near it, plain steps keep the dashed slope, and accelerated ones beat it." * bool(predicted)
     gap = None if found.verdict == "decreasing" else picture(plots.likelihood_gap, found, more=slope)
     lengths = picture(plots.step_lengths, found)
     candidates = [
@@ -61,9 +61,7 @@ def _pictures(result: Result, found: Diagnosis) -> list[Picture]:
         if len(entries) > MOST_LINES:
             caption += f" These {MOST_LINES} of {len(entries):,} entries moved most."
         if (name := found.culprit or found.slowest) in [found.names[entry] for entry in entries]:
-            caption += (
-                f" The thick line is {name}, {'which is to blame' if found.culprit else 'the slowest'}."
-            )
+            caption += f" The thick line is {name}, {'named above' if found.culprit else 'the slowest'}."
         if paths := picture(plots.parameter_paths, found, block):
             pictures.append(replace(paths, caption=caption))
     return pictures
@@ -71,7 +69,7 @@ def _pictures(result: Result, found: Diagnosis) -> list[Picture]:
 
 def _of_fit(fit: Fit, facts: dict[str, str]) -> dict[str, Any]:
     model = fit.model
-    more = {"Observations": f"{model.count:,.10g}"}
+    more = {}
     if fit.converged:
         more["BIC"] = f"{fit.bic:.3f}, with {fit.free_parameters} free parameters"
     if len(fit.ends) > 1 and fit.reached:
@@ -81,7 +79,7 @@ def _of_fit(fit: Fit, facts: dict[str, str]) -> dict[str, Any]:
         rows = zip(*(map(str, column.cells) for column in table.columns), strict=True)
         tables.append({"titles": [str(column.header) for column in table.columns], "rows": list(rows)})
     return {
-        "title": f"A fit of {type(model).__name__}",
+        "title": f"A fit of {type(model).__name__} to {model.count:,.10g} observations",
         "verdict": fit.verdict,
         "reason": fit.reason,
         "facts": facts | more,

@@ -12,6 +12,7 @@ from emverify.report.plots.history import Line, Result, draw, lines_of, record, 
 from emverify.report.plots.style import (
     BLUE,
     GREY,
+    HUGE,
     INK,
     RED,
     NothingToDraw,
@@ -26,11 +27,15 @@ ROUNDING = 64 * EPS  # a change below this share of a value is noise, and is not
 
 
 def likelihood(result: Result, ax: Axes | None = None) -> Axes:
-    """The log-likelihood at each step."""
+    """The log-likelihood at each step. A start far below the rest is cut off."""
     found = record(result)
     lines = lines_of(found, lambda s: s.logliks)
     ax = prepared(_enough(lines, ax), "Log-likelihood", y="nats")
     draw(ax, lines)
+    values = np.concatenate([values for *_, values in lines])
+    later = values[min(len(values) // 10, (found.onset or len(values)) - 1) :]
+    if 0 < 5 * (span := np.ptp(later)) < later.min() - values.min():  # the first gains would dwarf the rest
+        ax.set_ylim(later.min() - span, values.max() + span / 5)
     step_axis(ax, found)
     legend(ax)
     return ax
@@ -44,10 +49,10 @@ def likelihood_gap(result: Result, ax: Axes | None = None) -> Axes:
         raise NothingToDraw("the log-likelihood has no known limit: plot likelihood or likelihood_gains")
     lines = lines_of(found, lambda s: limit - s.logliks, ROUNDING * abs(limit))
     ax = prepared(_enough(lines, ax), "Likelihood gap", y="nats below the limit")
-    if found.gap_range and found.loglik is not None and found.gap_range[0] > 0:
+    if found.gap_range and found.gap_range[0] > 0:
         _, steps, gaps = lines[0]
         kept = thinned(gaps)
-        low, high = (gaps[kept] - (limit - found.loglik) + end for end in found.gap_range)
+        low, high = (gaps[kept] - gaps[-1] + min(end, HUGE) for end in found.gap_range)
         ax.fill_between(steps[kept], low, high, color=BLUE, alpha=0.18, lw=0, label="likely range")
     return _decay(ax, found, lines, 2, found.gap_exponent)
 

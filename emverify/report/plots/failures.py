@@ -56,7 +56,7 @@ def spiral(ax: Axes | None = None) -> Axes:
     ax.plot(circle.real, circle.imag, "--", color=ORANGE, label="cluster points")
     path = instances.spiral().path(FULL_TURN)[:, :2]
     _trail(ax, path[thinned(np.arange(len(path)))], "EM, by step", dots=False)
-    for k, offset in (100, (-5, -9)), (1000, (0, -11)), (10_000, (-7, 2)):
+    for k, offset in (100, (-5, -9)), (1000, (12, -12)), (10_000, (-7, 2)):
         ax.plot(*path[k], "o", color=BLUE, ms=4)
         ax.annotate(f"{k:,}", path[k], offset, textcoords="offset points", ha="right", size=9, color=BLUE)
     ax.set(aspect="equal", xlim=(-2.9, 4.5), ylim=(-2.5, 2.1))
@@ -101,9 +101,10 @@ def edges(ax: Axes | None = None) -> Axes:
     for place, (name, case) in enumerate(runs.items()):
         sizes = np.linalg.norm(case.path(8), axis=1)
         ax.plot(sizes, "o-", color=colour(place), ms=3, lw=1.2, label=name)
+    ax.set_ylim(2e-5, 2e3)
     logarithmic(ax, "y")
     whole_ticks(ax.xaxis)
-    legend(ax, "lower left")
+    legend(ax, "lower left", framealpha=0)
     return ax
 
 

@@ -12,7 +12,7 @@ from emverify.diagnosis.result import Diagnosis, Stretch
 from emverify.fitting import Fit
 from emverify.loop import Run
 from emverify.numerics import Array
-from emverify.report.plots.style import BLUE, GREEN, ORANGE, RED, power_of_ten, thinned, whole_ticks
+from emverify.report.plots.style import BLUE, GREEN, HUGE, ORANGE, RED, power_of_ten, thinned, whole_ticks
 
 Result = Diagnosis | Fit | Run
 Line = tuple[str, Array, Array]
@@ -57,10 +57,13 @@ def lines_of(
     """`measure` along each stretch that has it, with NaN where it is not above `floor`."""
     lines = []
     for part in found.stretches:
-        values = measure(part)
+        with np.errstate(over="ignore"):
+            values = measure(part)
         if values is not None and (shown := np.isfinite(values) & (values > floor)).any():
             end = np.flatnonzero(shown)[-1] + 1
-            lines.append((str(part.kind), part.steps[:end], np.where(shown, values, np.nan)[:end]))
+            lines.append(
+                (str(part.kind), part.steps[:end], np.where(shown, values.clip(-HUGE, HUGE), np.nan)[:end])
+            )
     return lines
 
 

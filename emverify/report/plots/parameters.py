@@ -1,18 +1,20 @@
 """Plots with one line, or one bar, for each parameter."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from emverify.coordinates import SOLE, blocks
+from emverify.coordinates import blocks, guess_kinds
 from emverify.diagnosis.result import ARRIVED, Diagnosis
 from emverify.numerics import Array
 from emverify.report.plots.history import Result, record, step_axis
 from emverify.report.plots.style import (
     BLUE,
     GREY,
+    HUGE,
     INK,
     PALE,
     NothingToDraw,
@@ -42,12 +44,16 @@ def went_elsewhere(found: Diagnosis) -> bool:
 
 
 def distinct(found: Diagnosis) -> Any:
-    """Which of a diagnosis's names are not the lower half of a symmetric matrix."""
-    masks = []
-    for block in map(np.asarray, blocks(found.params).values()):
-        square = block.ndim > 1 and block.shape[-1] == block.shape[-2]
-        mask = np.ones(block.shape, bool)
-        masks.append(np.triu(mask) if square and np.allclose(block, block.mT, 1e-12, 0) else mask)
+    """Which of a diagnosis's names are not the lower half of a covariance matrix."""
+    declared, masks = getattr(found.model, "kinds", None), []
+    for name, block in blocks(found.params).items():
+        mask = np.ones(np.shape(block), bool)
+        if mask.ndim > 1:
+            kinds = (
+                declared if isinstance(declared, Mapping) and name in declared else guess_kinds({name: block})
+            )
+            mask = np.triu(mask) if kinds[name] == "spd" else mask
+        masks.append(mask)
     return np.concatenate(masks, axis=None) | np.isin(found.names, [found.culprit or "", found.slowest or ""])
 
 
@@ -56,7 +62,10 @@ def _farthest(found: Diagnosis, units: Any = 1.0) -> list[int]:
     paths = [stretch.path for stretch in found.stretches if stretch.path is not None]
     if not paths:
         return []
-    spans = np.ptp([extreme(path, axis=0) for path in paths for extreme in (np.min, np.max)], axis=0)
+    extremes = np.clip(
+        [extreme.reduce(path) for path in paths for extreme in (np.fmin, np.fmax)], -HUGE, HUGE
+    )
+    spans = np.fmax.reduce(extremes) - np.fmin.reduce(extremes)
     moved = np.flatnonzero((spans > 0) & (units > 0) & distinct(found)).tolist()
     spans, names = spans / np.where(units > 0, units, 1), found.names
     return sorted(moved, key=lambda e: (names[e] != found.culprit, names[e] != found.slowest, -spans[e]))
@@ -93,7 +102,7 @@ def parameter_paths(result: Result, block: str | None = None, ax: Axes | None = 
     else:
         prefix = next(iter(groups)) if block is None else block
         entries = groups[prefix]
-        ax = prepared(ax, "Paths of " + (literal(prefix) if prefix != SOLE else "the parameters"))
+        ax = prepared(ax, f"Paths of {literal(prefix)}")
     for place, entry in enumerate(sorted(entries[:MOST_LINES])):
         name = found.names[entry]
         index = name.removeprefix(prefix)
@@ -101,11 +110,13 @@ def parameter_paths(result: Result, block: str | None = None, ax: Axes | None = 
         width = 2.4 if name == (found.culprit or found.slowest) else 1.3
         for stretch, path in kept:  # apart, since a kick between two of them is no step of EM
             shown = thinned(path[:, entry])
-            values = (path[shown, entry] - centres[entry]) / units[entry]
+            values = (path[shown, entry].clip(-HUGE, HUGE) - centres[entry]) / units[entry]
             ax.plot(stretch.steps[shown], values, color=colour(place), lw=width, label=label)
             label = ""
     first, last = kept[0][0].steps[0], kept[-1][0].steps[-1]
-    if ax.dataLim.y0 > 0 and ax.dataLim.y1 > WIDE_RANGE * ax.dataLim.y0:
+    low, high = ax.dataLim.intervaly
+    # Chances that vanish would flatten those that matter, but a vanishing variance is what matters.
+    if 0 < low < high / WIDE_RANGE and (high > 1 or found.verdict == "collapsing"):
         logarithmic(ax, "y")
     if kept[0][0].kind == "run" and last > kept[0][0].steps[-1]:
         ax.axvline(kept[0][0].steps[-1], color=GREY, ls="--", lw=1, label="run stopped")

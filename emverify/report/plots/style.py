@@ -17,6 +17,7 @@ RED, INK, GREY, PALE = "#c62828", "#222b36", "#8a94a0", "#dde2e8"
 SIZE = (4.5, 3.0)
 MOST_POINTS = 400  # of one line
 LONGEST_NAME = 30
+HUGE = 1e150  # a run may go farther, but the margins and ticks of its axis would overflow
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -62,6 +63,9 @@ def legend(ax: Axes, loc: Any = "best", **options: Any) -> None:
 def logarithmic(ax: Axes, which: str) -> None:
     """Call this once the data are drawn. The labels are plain text, which is far quicker than formulas."""
     for name in which:
+        low, high = getattr(ax.dataLim, f"interval{name}")
+        if 0 < low < 1 / HUGE < high:
+            ax.set(**{f"{name}lim": (1 / HUGE, 10 * high)})
         ax.set(**{f"{name}scale": "log"})
         axis = getattr(ax, f"{name}axis")
         low, high = sorted(axis.get_view_interval())
