@@ -65,8 +65,11 @@ class Domain:
                 new if 0 < new.max(initial=0) < 1e-3 * old.max(initial=0) else np.maximum(old, new)
             )
 
-    def admit(self, x: Array) -> str | None:
-        """Learn from an output of the step. Return the declared rule that it breaks, if it does."""
+    def admit(self, x: Array, possible: bool = True) -> str | None:
+        """Learn from an output of the step, and return the rule that it breaks, if it does.
+
+        A guessed rule gives way instead, provided that `x` is `possible`: its likelihood is finite.
+        """
         if not np.isfinite(x).all():
             return f"{self.layout.label(int(np.argmin(np.isfinite(x))))} must be finite"
         tidy, wrong_guess = self.tidy(x, floors=False), False
@@ -74,7 +77,7 @@ class Domain:
             block = tidy[entries]
             rule = violation(kind, block)
             if rule and not (kind == "positive" and block.min() == 0):
-                if not guessed or (self.singular(x) and self._barely(kind, x, entries)):
+                if not (guessed and possible) or (self.singular(x) and self._barely(kind, x, entries)):
                     return f"{self.block_of(int(entries.flat[0]))} {rule}"
                 wrong_guess = True
         if wrong_guess or len(self.seen) < 4:

@@ -41,10 +41,12 @@ class Walk:
         specimen, new = self.specimen, np.full(len(x), np.nan)
         try:
             new = specimen.step(x)
-            if rule := specimen.domain.admit(new):
+            value = specimen.value(new)
+            if rule := specimen.domain.admit(new, math.isfinite(value)):
                 raise Crash(f"step left the domain: {rule}")
             _held(specimen, x, new)
-            if not math.isfinite(value := specimen.objective(new)):
+            if not math.isfinite(value):
+                value = specimen.objective(new)  # again, for its traceback
                 raise Crash(f"{specimen.subject.objective_name} is {value} at what step returned")
         except Crash as crash:
             raise Breakdown(x, new, crash) from None
@@ -207,4 +209,5 @@ def rush(specimen: Specimen, x: Array, count: int, tol: float, *, blind: bool = 
     except (ValueError, np.linalg.LinAlgError):
         return x, False
     end = flat(run.params)
-    return (x, False) if domain.admit(end) else (end, run.status == "converged")
+    possible = not blind or math.isfinite(specimen.value(end))
+    return (x, False) if not possible or domain.admit(end) else (end, run.status == "converged")

@@ -3,8 +3,10 @@
 import argparse
 import itertools
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,3 +72,15 @@ def test_bad_names_are_errors():
         check_library("hmmlearn", held="all")
     with pytest.raises(ValueError, match="no model of this library"):
         check_library("hmmlearn", model="PoissonHMM", held="means")
+
+
+PAGE = (Path(__file__).parents[2] / "docs" / "libraries.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["statsmodels", "StepMix", "hmmlearn", "scikit-learn"])
+def test_the_programs_in_the_docs_show_their_faults(name):
+    imported(name.lower().replace("scikit-learn", "sklearn"))
+    programs = re.findall(rf"^### {name}\b.*?^```py\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
+    assert programs
+    exec("\n".join(programs), {})
