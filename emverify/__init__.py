@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from emverify.diagnosis import diagnose as diagnose
     from emverify.fitting import fit as fit
     from emverify.instances.case import Case as Case
     from emverify.laws import check as check
@@ -27,6 +28,7 @@ _HOMES = {
     "Proximal": "methods.proximal",
     "Run": "loop",
     "check": "laws",
+    "diagnose": "diagnosis",
     "fit": "fitting",
     "solve": "methods.solve",
 }

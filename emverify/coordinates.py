@@ -54,6 +54,10 @@ def guess_kinds(*points: Any) -> dict[str, str]:
             # An identity matrix is both, and is far more often a covariance than a transition matrix.
             order = ["simplex", "spd", *order] if values.all() else ["spd", "simplex", *order]
         guess[name] = next((k for k in order if not any(violation(k, v) for v in values)), "real")
+        # A square block of means that are far from the origin is nearly symmetric too, and may be definite.
+        if guess[name] == "spd":
+            skew = np.abs(values - values.mT).max(axis=(-1, -2))
+            guess[name] = "real" if (skew > np.linalg.eigvalsh(values)[..., 0] / 1e3).any() else "spd"
     return guess
 
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from emverify.display import Displayed
+
 Verdict = Literal["pass", "fail", "undecided"]
 Outcome = Literal["pass", "fail", "undecided", "not applicable"]
 
@@ -68,7 +70,7 @@ class LawResult:
 
 
 @dataclass(frozen=True, eq=False)
-class Report:
+class Report(Displayed):
     """What `check` found. `str(report)` is the message."""
 
     verdict: Verdict

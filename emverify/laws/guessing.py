@@ -47,12 +47,6 @@ def _block_kind(values: Array, slack: float) -> str:
         if np.abs(sums - 1).max() <= slack:
             values = values / sums
     (kind,) = guess_kinds(*values).values()
-    # A square block of means that are far from the origin is nearly symmetric too, and may be definite.
-    if (
-        kind == "spd"
-        and (np.abs(values - values.mT).max(axis=(-1, -2)) > np.linalg.eigvalsh(values)[..., 0] / 1e3).any()
-    ):
-        return "real"
     return kind
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from emverify import adapters
 from emverify.adapters.setups import Setup
+from emverify.display import Displayed
 from emverify.laws import symmetries
 from emverify.laws.findings import Report, Verdict
 from emverify.laws.runner import check
@@ -20,7 +21,7 @@ Options = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Survey:
+class Survey(Displayed):
     """One check for each combination of options that was tried. `str(survey)` is the message."""
 
     library: str
