@@ -10,7 +10,7 @@ import pytest
 
 import emverify
 from emverify import channel, instances, models, theorems
-from emverify.diagnosis import diagnose
+from emverify.diagnosis import Diagnosis, diagnose
 from emverify.instances.note import one_symbol
 from emverify.report.pages import claims, fragment, page
 from emverify.theorems.tally import Tally
@@ -82,9 +82,16 @@ def test_a_million_rows_make_a_small_page(columns):
         "means": np.outer([0, 8.0], np.ones(columns)),
         "covariances": np.ones(2),
     }
-    html = page(emverify.diagnosis.Diagnosis("undecided", "", params=params, data=x))
+    html = page(Diagnosis("undecided", "", params=params, data=x))
     assert titles(html) == ["The fit over the data"]
     assert len(html) < 150_000
+
+
+@pytest.mark.parametrize(
+    "data", [np.ones((3, 2000)), np.ones(0), np.full(4, np.nan), np.ones((2, 2, 2)), "text"]
+)
+def test_opaque_data_that_fit_no_picture_are_left_out(data):
+    assert titles(page(Diagnosis("undecided", "", params=START, data=data))) == []
 
 
 def test_ten_thousand_steps_make_a_small_page():

@@ -98,6 +98,8 @@ def _bins(values: Array, wanted: float) -> Array:
 def _histogram(ax: Axes, seen: Observed, column: int, fitted: Components, limit: Components | None) -> None:
     values = np.asarray(seen.columns[column].values, float)
     known = np.isfinite(values) & (seen.weights > 0)
+    if not known.any():
+        raise NothingToDraw(f"{seen.title(column)} has no finite value")
     values, weights = values[known], seen.weights[known]
     edges = _bins(values, MOST_BINS if fitted.counts else 1.5 * math.sqrt(weights.sum(dtype=float)))
     if fitted.counts:

@@ -61,12 +61,18 @@ def observed(found: Diagnosis, data: Any = None) -> Observed:
         if len(table.columns) == 1:  # a tally of counts has lost its name
             return Observed([Column(found.model.columns[0], "", table.columns[0].values)], table.weights)
         return Observed(table.columns, table.weights)
-    if data is None and not (isinstance(found.data, np.ndarray) and found.data.dtype.kind in "fiu"):
+    if data is not None:
+        columns = [numeric(column) for column in columns_of("data", data)]
+    elif _is_table(rows := found.data):
+        columns = [Column(j, "", values) for j, values in enumerate(rows.reshape(len(rows), -1).T)]
+    else:
         raise NothingToDraw("result holds no rows of numbers: pass them as data")
-    if data is None and found.data.ndim not in (1, 2):
-        raise NothingToDraw("the result's data are no table")
-    columns = [numeric(column) for column in columns_of("data", found.data if data is None else data)]
     return Observed(columns, np.broadcast_to(1.0, len(columns[0].values)))
+
+
+def _is_table(data: Any) -> bool:
+    """A black box's data may be anything."""
+    return isinstance(data, np.ndarray) and data.dtype.kind in "fiu" and data.ndim in (1, 2) and data.size > 0
 
 
 def components(found: Diagnosis, params: Any, width: int) -> Components:
