@@ -1,8 +1,10 @@
 """What can be told about a trace's columns from their names and digits."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -65,9 +67,17 @@ def symmetry(names: Sequence[str], path: Array, matrices: list[Variance]) -> str
     end = path[-1]
     inner = columns[(np.abs(end[columns]) > 1e-6) & (np.abs(end[columns] - 1) > 1e-6)]
     inner = inner[np.ptp(path[:, inner], axis=0) > 0]
-    order = inner[np.argsort(end[inner], kind="stable")]
-    equal = np.flatnonzero(np.diff(end[order]) <= 1e-7 * np.abs(end[order[1:]]))
+    # Components of one kind have names that differ only in their numbers, if they have any.
+    stems = [re.sub(r"\d+", "#", name) if re.search(r"\d", name) else "" for name in names]
+    order = sorted(inner.tolist(), key=lambda column: (stems[column], end[column]))
+    equal = [
+        (a, b)
+        for a, b in pairwise(order)
+        if stems[a] == stems[b] and math.isclose(end[a], end[b], rel_tol=1e-7)
+    ]
     # Among many columns, a few meet by chance. Equal components make a good share of them do so.
-    if len(equal) > len(order) / 20:
-        return f"{names[order[equal[0]]]} and {names[order[equal[0] + 1]]} end up equal"
-    return None
+    return (
+        "{} and {} end up equal".format(*(names[c] for c in equal[0]))
+        if len(equal) > len(order) / 20
+        else None
+    )

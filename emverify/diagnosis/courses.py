@@ -38,12 +38,12 @@ def relative(change: Array, point: Array) -> float:
 
 
 class Track:
-    """The path of a stretch, up to where it stands still for good."""
+    """The path of a stretch, up to where it stands still for good, or is about to overflow."""
 
     def __init__(self, course: Stretch, rounding: float = 0.0) -> None:
         assert course.path is not None
         assert course.lengths is not None
-        moving = np.flatnonzero(course.lengths > 0)
+        moving = np.flatnonzero((course.lengths > 0) & (course.lengths < 1e100))
         count = int(moving[-1]) + 1 if len(moving) else 1
         self.path, self.logliks, self.lengths = (
             course.path[:count],
@@ -75,10 +75,15 @@ class Track:
 
     @property
     def undamped(self) -> bool:
-        """Whether the steps at the end are as long as those before, and well above any jitter."""
+        """Whether the steps at the end are as long as those before."""
         last, before = self.lengths[-self.quarter :], self.lengths[-2 * self.quarter : -self.quarter]
+        return bool(last.sum() > 0.9 * before.sum())
+
+    @property
+    def swinging(self) -> bool:
+        """Whether it goes to and fro undamped, on steps well above any jitter."""
         moves = relative(np.diff(self.path[-1 - self.quarter :], axis=0), self.path[-1])
-        return bool(last.sum() > 0.9 * before.sum() and moves > 1e-3)
+        return self.undamped and moves > 1e-3 and self.straightness < 0.5
 
     @property
     def busiest(self) -> int:

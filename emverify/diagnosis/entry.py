@@ -1,11 +1,11 @@
 """`diagnose`: one call for code, runs, instances, fitted estimators and traces."""
 
+import inspect
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sized
 from dataclasses import replace
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from emverify.coordinates import Kinds, Layout
 from emverify.diagnosis.discrete import Symbols, as_blocks
@@ -34,28 +34,41 @@ def diagnose(*what: Any, **options: Any) -> Diagnosis:
     All but the last go on from where the run stopped, for at most `max_steps` (10,000) steps. With
     `keep_zeros=True`, probabilities that are exactly zero there are part of the model.
     """
-    if not what or "step" in options or (callable(what[0]) and not hasattr(what[0], "get_params")):
-        return _code(*what, **options)
-    first = what[0]
-    if isinstance(getattr(first, "diagnosis", None), Diagnosis):
-        return _fit(*what, **options)
+    form = _form(what, options)
+    try:
+        inspect.signature(form).bind(*what, **options)
+    except TypeError as error:
+        raise TypeError(f"diagnose: {error}") from None
+    return form(*what, **options)
+
+
+def _form(what: tuple[Any, ...], options: dict[str, Any]) -> Callable[..., Diagnosis]:
+    first = what[0] if what else None
     if hasattr(first, "get_params"):
-        return _estimator(*what, **options)
-    if isinstance(first, Run) and (len(what) > 1 or "problem" in options):
-        return _run(*what, **options)
+        return _estimator
+    if not what or callable(first):
+        return _code
+    if isinstance(getattr(first, "diagnosis", None), Diagnosis):
+        return _fit
+    if isinstance(first, Run):
+        return _run if len(what) > 1 or "problem" in options else _trace
     if hasattr(first, "begin"):
-        return _point(*what, **options)
+        return _point
     if hasattr(first, "problem") and hasattr(first, "start"):
-        return _instance(*what, **options)
-    if len(what) > 1 or not (isinstance(first, Run | str | os.PathLike) or hasattr(first, "__len__")):
-        raise TypeError(
-            "diagnose takes (step, loglik, params, data), (estimator, x), (run, problem), (problem, params), "
-            f"an instance or a trace, but was given ({', '.join(type(each).__name__ for each in what)})"
-        )
+        return _instance
+    if len(what) == 1 and isinstance(first, os.PathLike | Sized):
+        return _trace
+    raise TypeError(
+        "diagnose takes (step, loglik, params, data), (estimator, x), (run, problem), (problem, params), "
+        f"an instance or a trace, but was given ({', '.join(type(each).__name__ for each in what)})"
+    )
+
+
+def _trace(trace: Any, **options: Any) -> Diagnosis:
     from emverify.diagnosis.logs import read_trace
     from emverify.diagnosis.traces import diagnose_trace
 
-    return diagnose_trace(read_trace(first, **options))
+    return diagnose_trace(read_trace(trace, **options))
 
 
 def _code(
@@ -128,33 +141,8 @@ def _fit(fit: Any) -> Diagnosis:
 def _estimator(
     estimator: Any, x: Any, lengths: Any = None, *, max_steps: int = MAX_STEPS, keep_zeros: bool = False
 ) -> Diagnosis:
-    from emverify.adapters import from_fitted
+    from emverify.diagnosis.estimators import diagnose_estimator
 
-    box, params, fixed = from_fitted(estimator, x, lengths)
-    found = _point(box, params, fixed=fixed, max_steps=max_steps, keep_zeros=keep_zeros)
-    rows = np.asarray(box.data["x"], dtype=float)
-    return replace(found, data=rows, evidence=(*found.evidence, *_settings(estimator, params, len(rows))))
-
-
-def _settings(estimator: Any, params: dict[str, Any], count: int) -> list[str]:
-    """What the estimator said of itself, and its regulariser against the smallest variance."""
-    facts = []
-    if getattr(estimator, "converged_", False):
-        facts.append(
-            f"The estimator reported convergence after {estimator.n_iter_} steps, at tol={estimator.tol:g}."
-        )
-    spreads = params.get("covariances", params.get("covars"))
-    if spreads is None:
-        return facts
-    least = float(
-        (np.linalg.eigvalsh(spreads) if estimator.covariance_type in ("full", "tied") else spreads).min()
+    return diagnose_estimator(
+        estimator, x, lengths, partial(_point, max_steps=max_steps, keep_zeros=keep_zeros)
     )
-    if "covariances" in params:
-        facts.append(
-            f"The smallest component has {params['weights'].min() * count:.3g} rows' worth of weight."
-        )
-        name, ridge = "reg_covar", estimator.reg_covar
-    else:
-        name, ridge = "covars_prior", float(np.max(estimator.covars_prior)) * len(params["means"]) / count
-    share = f", and {name} makes up about {min(ridge / least, 1):.0%} of it" if ridge > 0.005 * least else ""
-    return [*facts, f"The smallest variance is {least:.3g}{share}."]

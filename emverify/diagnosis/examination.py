@@ -146,7 +146,7 @@ def _summit(derivatives: Derivatives, found: Examination, errors: bool) -> Exami
     elif errors:
         measured = standard_errors(derivatives)
     spread = measured.spread
-    if measured.withheld == SINGULAR and not values[0].imag:
+    if measured.withheld == SINGULAR and abs(values[0].imag) < NEUTRAL:
         way = vectors[0].real / np.linalg.norm(vectors[0].real)
         if values[0].real < (finer := derivatives.finer_rate(way)) - NEUTRAL / 10:
             values[0] = min(finer, 1)

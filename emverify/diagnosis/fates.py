@@ -88,8 +88,9 @@ def _model_collapse(walker: Walker, reader: Reader, course: Stretch, leg: Leg) -
 
 def _escape(reader: Reader, course: Stretch) -> Diagnosis:
     """The loop has seen the escape. The last steps of one are rounding, so its first half is read too."""
-    half = cut(course, slice(len(course.logliks) // 2 + 1))
-    if found := reader.escape(cut(course, slice(reader.first_fall(course)))) or reader.escape(half):
+    sound = cut(course, slice(reader.first_fall(course)))
+    half = cut(sound, slice(len(sound.logliks) // 2 + 1))
+    if found := reader.escape(sound) or reader.escape(half):
         return found
     gains, culprit = np.diff(half.logliks), _busiest(reader, course)
     endless = len(gains) > 2 and gains[-1] > max(0.9 * gains[len(gains) // 2], 1e-3)

@@ -11,7 +11,6 @@ from emverify.diagnosis.examination import Examination
 from emverify.diagnosis.following import Follower
 from emverify.diagnosis.result import ARRIVED, Diagnosis, Split
 from emverify.diagnosis.tails import decay
-from emverify.numerics import EPS
 
 
 def at_the_limit(follower: Follower, found: Diagnosis, end: Examination) -> Diagnosis:
@@ -28,6 +27,12 @@ def at_the_limit(follower: Follower, found: Diagnosis, end: Examination) -> Diag
         found = replace(found, standard_errors=end.standard_errors)
     if end.rate is None:
         return found
+    more = (
+        "no kick leads higher"
+        if end.standard_errors is None
+        else "the observed information is positive definite"
+    )
+    found = replace(found, evidence=(f"At the limit no eigenvalue of the step exceeds 1, and {more}.",))
     if exact_em and not end.boundary:
         found = replace(found, missing_information=min(end.rate, 1), missing_fractions=end.fractions)
     if end.standard_errors is not None or end.rate < 0.999:
@@ -37,10 +42,12 @@ def at_the_limit(follower: Follower, found: Diagnosis, end: Examination) -> Diag
         tail = Track(leg.course).decay()
         if leg.finished or (tail and tail.linear and tail.factor < 0.999):
             ridge = "The maxima form a ridge, along which EM does not move. The rate is that across it."
-            return rates.linear(replace(found, evidence=(ridge,), slowest=None), end.across or 0.0)
+            return rates.linear(
+                replace(found, evidence=(*found.evidence, ridge), slowest=None), end.across or 0.0
+            )
     if tail and tail.power and not tail.endless:
         measured = f"Plain steps near the limit shrink like k^-{tail.power:.3f}."
-        return rates.sublinear(replace(found, evidence=(measured,)), tail.power)
+        return rates.sublinear(replace(found, evidence=(*found.evidence, measured)), tail.power)
     return replace(found, rate=end.rate)
 
 
@@ -91,25 +98,27 @@ def _with_gap(follower: Follower, found: Diagnosis) -> Diagnosis:
 
 
 def _steps_needed(follower: Follower, found: Diagnosis) -> int | None:
-    """Counted as far as plain steps were taken, and beyond that from the slower of two extrapolations."""
+    """Counted as far as plain steps were taken, and extrapolated beyond that."""
     if found.verdict not in ("maximum", "boundary", "climbing") or found.gap is None:
         return None
     if found.gap <= ARRIVED:
-        return 0
+        return None if found.verdict == "climbing" else 0
     if follower.plain is None or found.destination in ("climbing", "undecided"):
         return None
     plain = next(part for part in follower.stretches if part.kind == "plain")
     left = follower.walker.level + found.gap - plain.logliks
     if left[-1] <= ARRIVED:
         return int((left <= ARRIVED).argmax())
-    folds, estimates = math.log(left[-1] / ARRIVED), []
     if found.gap_exponent and (gains := decay(plain.logliks, follower.reader.noise)):
-        estimates.append(gains.steps_until(left[-1], ARRIVED))
-    elif found.rate and found.rate < 1:
-        # The gap shrinks at its present pace for one e-fold at least, and in the end at the limit's.
-        pace, final = (left[-2] - left[-1]) / left[-1], -2 * math.log(found.rate)
-        estimates += [folds / final, min(folds, 1) / max(pace, EPS) + max(folds - 1, 0) / final]
-    return len(left) - 1 + math.ceil(max(estimates)) if estimates else None
+        return len(left) - 1 + math.ceil(gains.steps_until(left[-1], ARRIVED))
+    if not (found.rate and found.rate < 1):
+        return None
+    # The gap shrinks at its present pace for one e-fold, and from then on at the limit's.
+    folds, final = math.log(left[-1] / ARRIVED), -2 * math.log(found.rate)
+    pace = min((left[-2] - left[-1]) / left[-1], final)
+    if pace < final / 100:  # a plateau, whose length nothing here can tell
+        return None
+    return len(left) - 1 + math.ceil(min(folds, 1) / pace + max(folds - 1, 0) / final)
 
 
 def _redundant(follower: Follower) -> bool:

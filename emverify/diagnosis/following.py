@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
+import numpy as np
+
 from emverify.diagnosis.courses import Track, joined
 from emverify.diagnosis.derivatives import Progress
 from emverify.diagnosis.discrete import is_discrete
@@ -23,6 +25,7 @@ from emverify.methods.trying import tried
 
 FIRST_PLAIN, LEAPS = 100, 200  # steps in the first plain leg, and in each accelerated one
 PINNED = 800  # plain steps after which a steady exponent is good to about 0.01
+PLAIN_WORK = 1e8  # steps times rows times parameters, for a model
 CONFIRMING = 2000
 MOST_KEPT = 2e7  # numbers in the paths
 MOST_ESCAPES = 10
@@ -81,15 +84,34 @@ class Follower:
         while True:
             leg = self._walk(steps)
             self.plain, steps = leg.course, len(leg.course.logliks) - 1
-            self._note_precision(leg)
+            self._learn(leg)
             found = self._fate(leg)
             pending = found is None or found.verdict == "boundary"
-            if not pending or leg.run.status not in ("max_iter", "boundary") or not self._telling(leg.course):
+            if not pending or leg.run.status not in ("max_iter", "boundary"):
+                return leg, found
+            if not (self._telling(leg.course) or self._choosing(leg.course)):
                 return leg, found
 
-    def _note_precision(self, leg: Leg) -> None:
-        assert leg.course.path is not None
-        noise = rounding(self.level, leg.course.path[-1])
+    def _choosing(self, course: Stretch) -> bool:
+        """Until its rate is linear, EM is still choosing among maxima, and a leap may choose another."""
+        problem, most = self.setting.problem, PINNED
+        if hasattr(problem, "random_start"):
+            most = int(np.clip(PLAIN_WORK / problem.count / len(self.start), FIRST_PLAIN, 8 * PINNED))
+        tail = Track(course).decay()
+        half, lengths = len(course.logliks) // 2, course.lengths
+        assert lengths is not None
+        rising = course.logliks[-1] - course.logliks[half] > GAIN or lengths[-1] > 2 * lengths[half]
+        rising = rising and not self.reader.escape(course)
+        return rising and len(course.logliks) <= min(most, self.left) // 2 + 1 and not (tail and tail.linear)
+
+    def _learn(self, leg: Leg) -> None:
+        """The step's own output shows its precision, and says more of the kinds than a start does."""
+        layout, path = self.walker.layout, leg.course.path
+        assert path is not None
+        if layout.guessed:
+            layout.widen(*map(layout.unflatten, path[: len(path) // 2 + 1][:3]))
+            self.reader = replace(self.reader, variances=list(variances(layout, self.start)))
+        noise = rounding(self.level, path[-1])
         if noise > 1e3 * rounding(self.level):
             self.reader, self.walker.tol = replace(self.reader, noise=noise, slack=ARRIVED + 8 * noise), 1e-5
 
@@ -100,7 +122,7 @@ class Follower:
         tail = track.decay()
         if tail and tail.power:
             return tail.endless or len(course.logliks) < PINNED
-        return track.undamped and track.straightness < 0.5
+        return track.swinging
 
     def leap(self) -> Diagnosis | None:
         """Go on to the limit, or until the leaps gain nothing."""
@@ -143,8 +165,13 @@ class Follower:
         self.examined.append((found, self.level))
         return found
 
-    def settle(self, leg: Leg) -> Diagnosis | None:
-        """Reach a point with no way up, through any saddles. Returns what went wrong on the way."""
+    def settle(self, leg: Leg, *, doubtful: bool) -> Diagnosis | None:
+        """Reach a point with no way up, through any saddles. Returns what went wrong on the way.
+
+        If it is `doubtful` that there is such a point, few steps are spent on looking for it.
+        """
+        if doubtful:
+            self.left = min(max(self.left, LEAPS), 2 * LEAPS)
         arrived = leg.run.status == "converged"
         for _ in range(MOST_ESCAPES):
             if not arrived and (found := self.leap()):
@@ -160,6 +187,6 @@ class Follower:
     def from_nearby(self, params: Any) -> Leg | None:
         """Plain steps from a little way off the limit, for a run that is too close to it to show its rate."""
         leg = tried(self.walker.walk, params, 0, FIRST_PLAIN)
-        if leg and not leg.finished and self._telling(leg.course):
+        if leg and not leg.finished:
             leg = self.walker.walk(params, 0, PINNED)
         return leg if leg and not leg.failure else None

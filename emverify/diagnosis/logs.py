@@ -80,9 +80,10 @@ def _plain(name: str) -> str:
 def _from_table(selection: Selection, loglik: str | None, columns: Iterable[str] | None) -> Trace:
     table, notes = selection.table, selection.notes
     within("the trace", sum(len(cells.numbers) for cells in table.values()), MOST_NUMBERS, "numbers")
-    counter = next((name for name in table if name != loglik and _counts_steps(name, table[name])), None)
-    name = selection.find("loglik", loglik) if loglik else _objective(table, counter)
-    selection.taken |= {name, counter}
+    counters = [name for name in table if name != loglik and _counts_steps(name, table[name])]
+    name = selection.find("loglik", loglik) if loglik else _objective(table, counters)
+    counter = max(counters, key=lambda each: bool(each and _STEP.fullmatch(_plain(each))), default=None)
+    selection.taken.add(name)
     logliks = selection.numbers(name).astype(float)
     factor = -0.5 if _DEVIANCE.fullmatch(_plain(name)) else -1 if _FALLING.fullmatch(_plain(name)) else 1
     if factor != 1 or not (loglik or _LOGLIK.fullmatch(_plain(name))):
@@ -94,7 +95,7 @@ def _from_table(selection: Selection, loglik: str | None, columns: Iterable[str]
             selection.find("columns", each) for each in ([columns] if isinstance(columns, str) else columns)
         ]
     else:
-        free = [each for each in table if each not in selection.taken]
+        free = [each for each in table if each != name and each not in counters]
         names = [each for each in free if _is_a_parameter(each, table[each])]
         if others := [repr(each) for each in free if each not in names]:
             notes.append(f"These columns are not taken for parameters: {', '.join(others)}.")
@@ -110,17 +111,19 @@ def _counts_steps(name: str, cells: Cells) -> bool:
     values = cells.numbers.astype(float)
     if len(cells.rows) or not np.isfinite(values).all() or (values % 1).any():
         return False
-    if name == "column1":  # a file with no names
-        return len(values) > 2 and values[0] >= 0 and len(set(np.diff(values).tolist())) == 1
-    return bool(_STEP.fullmatch(_plain(name))) and (len(values) == 1 or bool(np.ptp(values)))
+    if _STEP.fullmatch(_plain(name)):
+        return len(values) == 1 or bool(np.ptp(values))
+    strides = np.diff(values)
+    even = len(values) > 2 and values[0] >= 0 and strides.min() == strides.max() > 0
+    return bool(even) and _is_a_parameter(name, cells)
 
 
-def _objective(table: dict[str, Cells], counter: str | None) -> str:
+def _objective(table: dict[str, Cells], counters: list[str]) -> str:
     for pattern in (_LOGLIK, _FALLING, _DEVIANCE, _RISING):
         if found := [name for name in table if pattern.fullmatch(_plain(name))]:
             break
     else:
-        found = [name for name in table if name != counter and table[name].numeric]
+        found = [name for name in table if name not in counters and table[name].numeric]
     if len(found) != 1:
         names = ", ".join(map(repr, (found or list(table))[:30]))
         raise ValueError(

@@ -122,15 +122,16 @@ class Diagnosis:
 
     @property
     def converged(self) -> bool:
-        """Whether the run ended at a local maximum, inside the domain or on its edge."""
-        return self.verdict in ("maximum", "boundary") and (self.gap or 0) <= ARRIVED
+        """Whether the run ended at a local maximum, inside the domain or on an edge that belongs to it."""
+        return self.verdict in ("maximum", "boundary") and self.claim != "fail-1"
 
     def facts(self) -> Iterator[tuple[str, str]]:
         """The figures that are known, each with a title, as text."""
         if self.loglik is not None:
             yield "Log-likelihood", f"{self.loglik:.6f}"
         if self.gap_range:
-            yield "Still to gain", "{:.2g} to {:.2g} nats".format(*self.gap_range)
+            low, high = self.gap_range
+            yield "Still to gain", f"{low:.2g} to {high:.2g} nats" if low else f"less than {high:.2g} nats"
         elif self.gap == float("inf"):
             yield "Still to gain", "there is no bound"
         elif self.gap is not None:

@@ -17,6 +17,10 @@ def uphill(derivatives: Derivatives) -> tuple[str, float] | None:
     if not derivatives.dense or not promises.sum() > ARRIVED / 10:
         return None
     best = int(promises.argmax())
+    # At an inflection, a long probe shows a slope that a short one does not.
+    finer = 10 * derivatives.probe((np.arange(len(moves)) == best) / 10).slope
+    if not 0.5 < finer / derivatives.probes[best].slope < 2:
+        return None
     ways = moves * derivatives.scales * np.array([np.arange(len(moves)) == best, np.ones(len(moves))])
     points = (subject.layout.flatten(chart.point(share * way)) for way in ways for share in SHARES)
     gain = float(np.nan_to_num([subject.loglik(p) - subject.here.loglik for p in points], nan=0).max())

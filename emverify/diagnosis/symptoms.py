@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from emverify.diagnosis.courses import Track, cut
+from emverify.diagnosis.courses import Track, cut, relative
 from emverify.diagnosis.result import Diagnosis, Stretch
 from emverify.diagnosis.tails import decay
 from emverify.diagnosis.variances import Variance, collapse_along
@@ -92,10 +92,13 @@ class Reader:
         gains = np.diff(track.logliks)
         # A step's gain over its squared length is about the complete information, which fades far out.
         stiffness = gains / track.lengths.clip(1e-150) ** 2
-        faded = np.median(stiffness[-track.quarter :]) < 1e-3 * stiffness[: track.quarter].max()
+        share = np.median(stiffness[-track.quarter :]) / stiffness[: track.quarter].max()
+        fading = decay(track.logliks, self.noise)
+        faded = share < (0.5 if fading and fading.lasting else 1e-3)
+        far = relative(track.shift, track.path[-1]) > 0.01
         if tail and tail.endless and tail.established:
             how = f"Its steps fall like k^-{tail.power:.2f}, too slowly to have a finite sum."
-        elif track.undamped and (faded or abs(last) > 1e6 * (1 + abs(first))):
+        elif track.undamped and far and (faded or abs(last) > 1e6 * (1 + abs(first))):
             how = "Its steps do not shrink."
         else:
             return None
@@ -142,16 +145,16 @@ class Reader:
         name, tail = self.names[track.busiest], track.decay()
         gain = track.logliks[-1] - track.logliks[-1 - track.quarter]
         standing = gain <= STANDING + self.noise
-        if standing and track.undamped and track.straightness < 0.5:
+        if standing and track.swinging:
             how = f"The last step is still {track.lengths[-1]:.3g} long."
-        elif tail and tail.endless and (turns := Track(course, self.rounding).turns()) > 0.5:
+        elif tail and tail.endless and tail.lasting and (turns := self._turns(course)) > 0.5:
             how = (
                 f"The steps fall like k^-{tail.power:.2f}, too slowly to have a finite sum, and the path has "
                 f"made {turns:.2f} turns. The last step is only {track.lengths[-1]:.2g} long."
             )
         else:
             return None
-        settled = gain <= 100 * self.noise or (standing and track.undamped)
+        settled = gain <= 100 * self.noise or (standing and track.swinging)
         what = "has settled" if settled else "creeps towards its limit"
         return Diagnosis(
             "cycling",
@@ -160,3 +163,8 @@ class Reader:
             claim="fail-3" if settled else "fail-2",
             culprit=name,
         )
+
+    def _turns(self, course: Stretch) -> float:
+        """Any path bends as its fast modes die out, so the turns count only if it is still turning."""
+        late = Track(cut(course, slice(len(course.logliks) // 2, None)), self.rounding)
+        return Track(course, self.rounding).turns() if late.turns() > 0.1 else 0.0

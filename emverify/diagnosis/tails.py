@@ -17,7 +17,8 @@ RESOLVED = 300  # roundings that a window's sum must exceed, since its second di
 CURVED = 0.05  # a slope below this is an exponent above 20, which no run tells from a linear rate
 SUMMABLE = 1.05  # the least exponent at which increments are believed to have a finite sum
 # Slower modes hide under the one that shows, so the truth lies above the extrapolation more often than below.
-BELOW, ABOVE, STEEPEST = 0.6, 5.0, 0.8
+# These multiples of it were chosen on 300 random mixtures, which are not those that the tests score.
+BELOW, ABOVE_IF_LINEAR, ABOVE, STEEPEST = 0.8, 5.0, 15.0, 0.8
 
 
 class Decay(NamedTuple):
@@ -52,6 +53,11 @@ class Decay(NamedTuple):
         return bool(self.power and self.width >= 10 and self.times[-1] > 1.3 * self.times[0])
 
     @property
+    def lasting(self) -> bool:
+        """Whether it has held that long, or else for hundreds of steps."""
+        return self.established or bool(self.power and self.width >= 80)
+
+    @property
     def endless(self) -> bool:
         return (self.power or math.inf) < SUMMABLE
 
@@ -64,13 +70,14 @@ class Decay(NamedTuple):
     def left(self) -> float:
         """What is left if the decay goes on slowing as it has."""
         slope = float(self.slopes[-1])
-        return self.geometric / (1 - max(slope, -1)) if slope < 1 else math.inf
+        return self.geometric / (1 - slope) if slope < 1 else math.inf
 
     def bounds(self) -> tuple[float, float] | None:
-        """The least and the most that is likely to be left, or None if a slower mode is coming through."""
-        if self.slopes[-1] > STEEPEST:
+        """The least and the most that is likely to be left, or None if the pace is changing too fast."""
+        if abs(self.slopes[-1]) > STEEPEST:
             return None
-        return BELOW * min(self.geometric, self.left), ABOVE * max(self.geometric, self.left)
+        least = min(self.geometric, self.left)
+        return BELOW * least, (ABOVE_IF_LINEAR if self.linear else ABOVE) * least
 
     def steps_until(self, left: float, wanted: float) -> float:
         """How many steps it takes for what is `left` to fall to `wanted`."""

@@ -8,12 +8,12 @@ import numpy as np
 
 from emverify.diagnosis import columns, rates
 from emverify.diagnosis.advice import advised
-from emverify.diagnosis.courses import Track, stretch
+from emverify.diagnosis.courses import Track, cut, stretch
 from emverify.diagnosis.logs import Trace
 from emverify.diagnosis.result import ARRIVED, Diagnosis, Stretch
 from emverify.diagnosis.subject import rounding
 from emverify.diagnosis.symptoms import Reader
-from emverify.diagnosis.tails import decay, last_decay
+from emverify.diagnosis.tails import ABOVE, RESOLVED, decay, last_decay
 
 CALL = "Give emverify.diagnose the step and the log-likelihood, so that it can go on and measure."
 FEWEST = 6
@@ -77,7 +77,8 @@ def _lost(reader: Reader, course: Stretch, value: float, after: np.ndarray | Non
 
 def _unbroken(reader: Reader, course: Stretch) -> Diagnosis:
     if found := reader.cycle(course) or reader.escape(course):
-        return found
+        doubt = f"If {found.culprit} is no parameter, choose the columns that are."
+        return replace(found, evidence=(*found.evidence, doubt))
     gains = np.diff(course.logliks)
     found = Diagnosis("undecided", "", advice=CALL)
     if len(gains) > 1 and gains[-1] <= 4 * reader.noise and reader.noise < ARRIVED:
@@ -86,18 +87,22 @@ def _unbroken(reader: Reader, course: Stretch) -> Diagnosis:
         return replace(found, reason=f"The trace is too short: it takes {FEWEST} rows to see a trend.")
     stride = float(np.diff(course.steps).mean())
     even = np.ptp(np.diff(course.steps[len(gains) // 2 : -1])) == 0
-    cut = course.steps[-1] - course.steps[-2] != course.steps[-2] - course.steps[-3]  # a last row out of turn
+    early = (
+        course.steps[-1] - course.steps[-2] != course.steps[-2] - course.steps[-3]
+    )  # a last row out of turn
     tail = (
-        decay(course.logliks[: -1 if cut else None], reader.noise, parts=25, stride=stride) if even else None
+        decay(course.logliks[: -1 if early else None], reader.noise, parts=25, stride=stride)
+        if even
+        else None
     )
     last = f"The last row gained {gains[-1]:.2g} nats."
     if tail is None or (bounds := tail.bounds()) is None:
-        trend = "a slower phase is coming through" if tail else "its gains do not shrink steadily"
+        trend = "its pace is changing fast" if tail else "its gains do not shrink steadily"
         found = replace(found, reason=f"The run is still rising, and {trend}, so no limit can be told.")
-        if gains[-1] < 1e-9 * (1 + abs(course.logliks[-1])):
+        if gains[-1] < 10 * RESOLVED * reader.noise < ARRIVED or gains[-1] < 1e-12 * abs(course.logliks[-1]):
             return _settled(reader, course, _with_rates(reader, course, found))
         return _leaving(reader, course) or replace(found, evidence=(last,))
-    done = gains[-1] if cut else 0.0
+    done = gains[-1] if early else 0.0
     low, guess, high = (max(value - done, 0.0) for value in (bounds[0], tail.left, bounds[1]))
     found = replace(_with_rates(reader, course, found), gap=guess, gap_range=(low, high))
     found = replace(
@@ -130,7 +135,8 @@ def _with_rates(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
     stride = float(np.diff(course.steps).mean())
     tail, degree = last_decay(course.logliks, reader.noise, stride), 2
     track = None if course.path is None else Track(course, reader.rounding)
-    if track and track.long and (steps := last_decay(track.totals, track.noise, stride)):
+    steps = last_decay(track.totals, track.noise, stride) if track and track.long else None
+    if track and steps and (steps.linear or steps.established):
         tail, degree = steps, 1
         found = replace(found, slowest=reader.names[track.busiest])
     if tail and tail.power and tail.established and tail.power > degree:
@@ -164,10 +170,19 @@ def _settled(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
     if leaving := _leaving(reader, course):
         return leaving
     stopped = "The log-likelihood has stopped rising"
+    if not found.gap_range and found.lojasiewicz == 0.5 and found.rate:
+        # The gains are lost in rounding, but had been shrinking at this rate.
+        unseen = max(float(np.diff(course.logliks)[-1]), reader.noise) / (1 - found.rate**2)
+        found = replace(found, gap=0.0, gap_range=(0.0, ABOVE * unseen))
     if course.path is None:
         reason = f"{stopped}, but it alone cannot tell a maximum from a saddle or a plateau."
         return replace(found, reason=reason, advice=f"Log the parameters too. Or: {CALL}")
     path = course.path
+    longest = int(np.nanargmax(course.lengths))  # type: ignore[arg-type]
+    if longest > 2 and course.logliks[-1] - course.logliks[longest - 1] <= ARRIVED:
+        # Far enough out, rounding stops an escape, and what follows looks like convergence.
+        reason = f"{stopped}, but the longest step came after that: it does not pin the parameters down."
+        return reader.escape(cut(course, slice(longest + 1))) or replace(found, reason=reason)
     sizes = np.maximum(np.abs(path).max(axis=0), 1e-300)
     moves = (np.abs(np.diff(path, axis=0)) / sizes).max(axis=1)
     ahead = moves[-1] / (1 - found.rate) if found.rate and found.rate < 1 else 100 * moves[-1]

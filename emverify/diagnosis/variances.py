@@ -54,7 +54,7 @@ def variances(layout: Layout, point: Array) -> Iterator[Variance]:
         if kind == "spd":
             for index in np.ndindex(entries.shape[:-2]):
                 yield Variance(f"{name}{list(index) or ''}", entries[index])
-        elif kind == "positive" or (name in layout.guessed and kind != "simplex"):
+        elif kind == "positive" or (name in layout.guessed and (kind != "simplex" or not layout.named)):
             for entry in entries[point[entries] > 0].tolist():
                 yield Variance(layout.label(entry), np.array([[entry]]))
 

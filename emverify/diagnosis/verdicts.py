@@ -61,7 +61,7 @@ def _judge(follower: Follower, run: Run | None) -> Diagnosis:
         return found
     # These could still be a long approach to a maximum, which the leaps would find.
     suspected = reader.edge(leg.course) or found or suspected or reader.escape(leg.course)
-    found = follower.settle(leg)
+    found = follower.settle(leg, doubtful=suspected is not None)
     if held_up := _held_up(follower, leg):
         return replace(held_up, destination=found.verdict, gap=found.gap) if found else held_up
     if suspected and (found or follower.examined[-1][0].standard_errors is None):

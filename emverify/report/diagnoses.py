@@ -32,7 +32,7 @@ def exit_code(found: Diagnosis) -> int:
     """A run that has not ended has neither failed nor passed."""
     if found.verdict in ("climbing", "undecided"):
         return 3
-    return 0 if found.converged and found.claim != "fail-1" else 1
+    return 0 if found.converged else 1
 
 
 def as_json(found: Diagnosis) -> dict[str, Any]:

@@ -51,3 +51,18 @@ def _parameters(estimator):
 
 def is_close(gap, truth):
     return gap is not None and (gap == truth or abs(gap - truth) <= max(0.1 * truth, 1e-4) < math.inf)
+
+
+def as_code(fit):
+    """The arguments of `diagnose` for the same fit as a black box, which has no score."""
+    estimator = fit.estimator
+    model = models.GaussianMixture(fit.x, estimator.n_components, estimator.covariance_type)
+    return step, loglik, _parameters(estimator), model, model.kinds
+
+
+def step(params, model):
+    return model.maximise(params, model.expect(params)[1])
+
+
+def loglik(params, model):
+    return model.expect(params)[0]
