@@ -57,6 +57,7 @@ def main() -> int:
     parser.add_argument("commit", nargs="?", default="HEAD", metavar="COMMIT")
     parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--busy", action="store_true", help="keep a busy process running beside the gate")
+    parser.add_argument("--only", default="", metavar="REGEX", help="only benchmarks whose names match")
     parser.add_argument("--clone", type=Path, help="keep the scratch clone and its builds here, for reuse")
     options = parser.parse_args()
     with ExitStack() as stack:
@@ -65,7 +66,7 @@ def main() -> int:
         if options.busy:
             busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(busy.kill)
-        right = sum(trial(clone, branch, options.plant) for _ in range(options.runs))
+        right = sum(trial(clone, branch, options.plant, options.only) for _ in range(options.runs))
     print(f"{options.plant}: {right} of {options.runs} verdicts were right")
     return int(right < options.runs)
 
@@ -90,10 +91,13 @@ def plant(clone: Path, commit: str, name: str) -> str:
     return branch
 
 
-def trial(clone: Path, branch: str, name: str) -> bool:
+def trial(clone: Path, branch: str, name: str, only: str) -> bool:
     started = time.monotonic()
     done = subprocess.run(
-        [sys.executable, GATE, f"{branch}~", branch], cwd=clone, capture_output=True, text=True
+        [sys.executable, GATE, f"{branch}~", branch, "--only", only],
+        cwd=clone,
+        capture_output=True,
+        text=True,
     )
     worse = re.findall(r"^WORSE +(\S+)", done.stdout, re.MULTILINE)
     if name == "equal":
