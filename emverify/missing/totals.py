@@ -36,13 +36,19 @@ def observe_totals(family: Poisson | Gamma, blocks: Indices, totals: Array, name
             parts.append((share, cells, _split(family, cells, seen)))
     parts.append((1.0, None, known(statistic, log_weight)))
     if unseen.any():
-        parts.append((1.0, None, _partly(family, unseen.mean(axis=0)[blocks])))
+        parts.append(_partly(family, unseen.mean(axis=0)[blocks]))
     return Observation(family, blend(family, parts), float(len(totals)))
 
 
-def _partly(family: Poisson | Gamma, shares: Array) -> Family:
-    """Each cell's own law, weighted by the share of the rows in which it is not seen."""
-    return Derived(partial(family.weighted_taylor, shares), family.interior, family.span[:, shares > 0])
+def _partly(family: Poisson | Gamma, shares: Array) -> tuple[float, Indices | None, Family]:
+    """Each cell's own law, weighted by the share of the rows in which it is not seen.
+
+    A cell that is always seen is left out, since it puts no bound on the domain of ψ_y.
+    """
+    cells = np.flatnonzero(shares)
+    free = Poisson(len(cells)) if isinstance(family, Poisson) else Gamma(family.shapes[cells])
+    weighted = Derived(partial(free.weighted_taylor, shares[cells]), free.interior, free.span)
+    return 1.0, None if shares.all() else cells, weighted
 
 
 def _split(family: Poisson | Gamma, cells: Indices, totals: Array) -> Family:

@@ -27,7 +27,11 @@ def table(tallies: Sequence[Tally]) -> str:
     """A margin is the share of a tolerance left unused: 1 is no error, and below 0 is a failure."""
     rows = [("claim", "status", "outcome", "cases", "non-vacuous", "undecided", "worst margin")]
     for t in tallies:
-        margin = "-" if t.worst_margin is None else f"{t.worst_margin:.4f}"
+        margin = (
+            "-"
+            if t.worst_margin is None
+            else format(t.worst_margin, ".4f" if t.worst_margin > -1e3 else ".1e")
+        )
         rows.append((t.id, t.status, _shown(t), str(t.cases), str(t.nonvacuous), str(t.undecided), margin))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(f"{cell:{'<<<>>>>'[i]}{widths[i]}}" for i, cell in enumerate(row)) for row in rows]
