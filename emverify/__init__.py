@@ -49,13 +49,14 @@ _SUBMODULES = [
     "theorems",
     "ties",
 ]
+_MODULES = {name: name for name in _SUBMODULES} | {"plots": "report.plots"}
 
-__all__ = [*_HOMES, *_SUBMODULES]
+__all__ = [*_HOMES, *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
-    if name in _SUBMODULES:
-        return import_module(f"emverify.{name}")
+    if name in _MODULES:
+        return import_module(f"emverify.{_MODULES[name]}")
     if name in _HOMES:
         value = globals()[name] = getattr(import_module(f"emverify.{_HOMES[name]}"), name)
         return value

@@ -43,6 +43,7 @@ class MissingNormal(BaseModel):
             float(patterns.weights.sum(dtype=float)),
             [column.name for column in columns],
         )
+        self._rows = columns, patterns.weights  # for plots: the table below holds only their sums
         self._centres, self._means, self._variances = patterns.centres, patterns.means, patterns.variances
         self._constant = LOG_ROOT_2PI * float(patterns.observed.sum())
         # Padded with zeros here, since these rows count even where their last entry does not.

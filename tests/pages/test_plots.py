@@ -149,7 +149,10 @@ def test_columns_can_be_chosen(fit, ax):
 
 def test_rows_with_a_gap_are_marked_on_the_axes(ax):
     rows = datasets.load("murray")
-    plots.fit_over_data(at(models.MissingNormal(rows), mean=[0, 0], covariance=np.eye(2)), ax, data=rows)
+    plots.fit_over_data(at(models.MissingNormal(rows), mean=[0, 0], covariance=np.eye(2)), ax)
+    assert line(ax, "one is missing")[0].tolist() == [2, 2, -2, -2]
+    ax.clear()
+    plots.fit_over_data(at(None, mean=[0, 0], covariance=np.eye(2)), ax, data=rows)
     assert line(ax, "one is missing")[0].tolist() == [2, 2, -2, -2]
 
 

@@ -55,7 +55,7 @@ class Components(NamedTuple):
 def observed(found: Diagnosis, data: Any = None) -> Observed:
     model = found.model
     if data is None and isinstance(model, MissingNormal):
-        raise NothingToDraw("a MissingNormal keeps only sums of its rows: pass them as data")
+        return Observed(*model._rows)
     if data is None and isinstance(model, BaseModel):
         table = model._table  # type: ignore[attr-defined]
         if len(table.columns) == 1:  # a tally of counts has lost its name
