@@ -108,8 +108,8 @@ def _from_table(selection: Selection, loglik: str | None, columns: Iterable[str]
 
 
 def _counts_steps(name: str, cells: Cells) -> bool:
-    values = cells.numbers.astype(float)
-    if len(cells.rows) or not np.isfinite(values).all() or (values % 1).any():
+    values = cells.numbers[np.isfinite(cells.numbers)].astype(float)
+    if len(cells.rows) or not len(values) or (values % 1).any():
         return False
     if _STEP.fullmatch(_plain(name)):
         return len(values) == 1 or bool(np.ptp(values))
@@ -140,10 +140,16 @@ def _is_a_parameter(name: str, cells: Cells) -> bool:
 
 def _one_run(steps: Array, logliks: Array, notes: list[str]) -> Any:
     """The rows of the last run in the log, in order, from its first finite log-likelihood."""
-    rows = np.arange(len(steps))
-    if len(steps) > 1 and (np.diff(steps) < 0).all():
+    rows = np.flatnonzero(~np.isnan(steps))
+    if len(rows) < len(steps):
+        notes.append(f"Rows with no step number are skipped: {len(steps) - len(rows)}.")
+    filled = np.flatnonzero(~np.isnan(logliks[rows]))
+    if len(filled) > 2 and np.diff(filled[1:]).min() > 1:
+        notes.append("Only some rows have a log-likelihood, and the others are skipped.")
+        rows = rows[filled]
+    if len(rows) > 1 and (np.diff(steps[rows]) < 0).all():
         rows = rows[::-1]
-    elif (restarts := np.flatnonzero(np.diff(steps) < 0)).size:
+    elif (restarts := np.flatnonzero(np.diff(steps[rows]) < 0)).size:
         notes.append(
             f"The step number starts again, so the log holds {len(restarts) + 1} runs. This is the last."
         )

@@ -18,11 +18,12 @@ from emverify.diagnosis.examination import Examination
 from emverify.diagnosis.fates import fate
 from emverify.diagnosis.following import Follower
 from emverify.diagnosis.onward import Leg, Setting
-from emverify.diagnosis.result import ARRIVED, Diagnosis
+from emverify.diagnosis.result import ARRIVED, Diagnosis, Stretch
 from emverify.loop import Run
 
 MAX_STEPS = 10_000
 FAR = 0.25  # a relative change of a parameter that no small gain excuses
+STOPPED = 1e-6  # of the longest step so far
 LINGER = 10  # growing steps that show a saddle being left
 
 
@@ -89,26 +90,32 @@ def _held_up(follower: Follower, leg: Leg) -> Diagnosis | None:
                 rate=point.rate,
                 slowest=point.slowest,
             )
-    course = leg.course
+    found = _lingering(follower, leg.course)
+    return found and replace(found, destination=last)
+
+
+def _lingering(follower: Follower, course: Stretch) -> Diagnosis | None:
+    """Steps that grow for a long time while gaining nothing, from the start or after all but stopping."""
     assert course.lengths is not None
     assert course.path is not None
-    early = np.flatnonzero(course.logliks - start <= 10 * ARRIVED)[1:]
-    if len(early) <= LINGER:
+    lengths, logliks = course.lengths[1:], course.logliks[1:]
+    stops = np.flatnonzero(lengths < STOPPED * np.maximum.accumulate(lengths))
+    first = int(stops[0]) if len(stops) and follower.level - logliks[stops[0]] > ARRIVED else 0
+    level = logliks[first] if first else follower.walker.level
+    count = int((logliks[first:] - level <= 10 * ARRIVED).sum())
+    late = first + max(count - max(count // 3, LINGER + 1), 0)
+    growing = lengths[late : first + count]
+    if count <= LINGER or (np.diff(growing) <= 0).any():
         return None
-    lengths, end = course.lengths[early[-LINGER - 1 :]], int(early[-1])
-    if not (
-        (np.diff(lengths) > 0).all()
-        and follower.level - start > 10 * max(course.logliks[end] - start, ARRIVED)
-    ):
+    if follower.level - level <= 10 * max(gain := logliks[first + count - 1] - level, ARRIVED):
         return None
-    rate = float((lengths[-1] / lengths[0]) ** (1 / LINGER))
+    rate, when = float(growing[LINGER] / growing[0]) ** (1 / LINGER), f"from step {first} on, " * bool(first)
     return Diagnosis(
         "saddle",
-        f"EM lingers beside a saddle: {end} more steps gain only {course.logliks[end] - start:.2g} nats.",
-        (f"By then each step is {rate:.4f} times as long as the one before.",),
-        destination=last,
+        f"EM lingers beside a saddle: {when}{count} steps gain only {gain:.2g} nats.",
+        (f"Meanwhile each step is {rate:.4f} times as long as the one before.",),
         rate=rate,
-        slowest=follower.reader.names[int(np.abs(course.path[end] - course.path[end - 1]).argmax())],
+        slowest=follower.reader.names[int(np.abs(course.path[late + 1] - course.path[late]).argmax())],
     )
 
 

@@ -51,7 +51,7 @@ def test_the_missing_fraction_of_a_mean_is_the_share_of_rows_that_are_missing():
     assert found.standard_errors == pytest.approx([3**-0.5] * 2)
 
 
-@pytest.mark.parametrize("point", [[1, 0, 1], [2.5, 0, 2.5], [2.5, 1e-8, 2.5]])
+@pytest.mark.parametrize("point", [[1, 0, 1], [1, 1e-16, 1], [1, 1e-8, 1], [2.5, 0, 2.5], [2.5, 1e-8, 2.5]])
 def test_murrays_saddle_from_afar_on_it_and_beside_it(point):
     found = diagnose(codes.murray_step, codes.murray_loglik, np.array(point, float), None)
     assert (found.verdict, found.standard_errors, found.slowest) == ("saddle", None, "params[1]")

@@ -65,14 +65,31 @@ def test_the_accurate_part_settles_while_the_spare_part_jumps():
     assert split.last_steps == pytest.approx((0, 2))
 
 
-def test_errors_along_a_curve_and_in_natural_parameters_match_numderiv():
+def test_errors_along_a_curve_match_numderiv():
     linkage = diagnose(instances.linkage())
     assert linkage.rate == pytest.approx(0.132779, abs=1e-5)
     assert linkage.standard_errors * np.exp(linkage.estimates) == pytest.approx([0.0514673] * 2, rel=1e-3)
     # In one dimension, the fraction of missing information is the rate.
     assert linkage.missing_fractions == pytest.approx([0.132779] * 2, abs=1e-5)
-    assert diagnose(instances.moths()).rate == pytest.approx(0.175873, abs=1e-5)
-    assert diagnose(instances.abo()).rate == pytest.approx(0.119722, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("build", "rate", "errors"),
+    [
+        (instances.moths, 0.175873, [0.00741121, 0.0122052]),
+        (instances.abo, 0.119722, [0.0135174, 0.00684499]),
+    ],
+)
+def test_allele_frequencies_match_numderiv(build, rate, errors):
+    def natural(p):
+        return np.log(p / (1 - p.sum()))
+
+    def step(p, problem):
+        return instances.allele_frequencies(emverify.solve(problem, natural(p), max_iter=1).params)[:2]
+
+    found = diagnose(step, lambda p, problem: problem.loglik(natural(p)), np.ones(2) / 3, build().problem)
+    assert [found.rate, diagnose(build()).rate] == pytest.approx([rate, rate], abs=1e-5)
+    assert found.standard_errors == pytest.approx(errors, rel=1e-3)
 
 
 @pytest.mark.parametrize(

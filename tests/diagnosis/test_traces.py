@@ -121,6 +121,8 @@ LOGS = {
     "negative": lines("step\tnll\tseconds", lambda k, v: f"{k}\t{-v}\t{k / 7}"),
     "deviance": lines("it,-2 log L,delta", lambda k, v: f"{k},{-2 * v},{v / 9 if k else 'NA'}"),
     "every other": lines("iter,ll", lambda k, v: f"{2 * k + 1},{v}", GEOMETRIC[1::2]),
+    "with gaps": lines("iter,ll", lambda k, v: f"{k},{v if k % 2 else ''}"),
+    "units": lines("Schritt,ll\n-,-", lambda k, v: f"{k},{v}"),
     "restarted": lines("iter,ll\n0,-500\n1,-400", lambda k, v: f"{k},{v}"),
     "reversed": lines("iter,ll", lambda k, v: f"{39 - k},{v}", GEOMETRIC[::-1]),
     "six decimals": lines("iter,lower_bound\n0,-inf", lambda k, v: f"{k + 1},{v:.6f}"),
