@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emverify.numerics import SETTLED, Array
+from emverify.numerics import ALGEBRAIC, SETTLED, Array, complement, row_space, scaled
 from emverify.smooth.functions import Smooth, Taylor
 
 Descent = Callable[[Array, Array], Array]
@@ -25,6 +25,14 @@ class Region(NamedTuple):
     def everywhere(cls, dimension: int) -> "Region":
         return cls(np.empty((0, dimension + 1)), 0)
 
+    def normals(self, x: Array) -> Array:
+        """Unit normals of the constraints that are active at `x`."""
+        rows, limits = self.rows[:, :-1], self.rows[:, -1]
+        if self.equalities < 0:  # a ball
+            rows = (x - rows) / limits
+            return rows[np.linalg.norm(rows, axis=1) >= 1 - ALGEBRAIC]
+        return rows[rows @ x >= limits - scaled(ALGEBRAIC, x)]
+
 
 def descent(function: Smooth, region: Region) -> Descent:
     """The map from a feasible start and a tilt to a minimiser of `function(x) − tilt·x` over the region.
@@ -38,7 +46,7 @@ def descent(function: Smooth, region: Region) -> Descent:
     if function.atoms is not None:
         newton, expand, settled = kernels.finite_minimise, function.atoms, SETTLED
     elif function.convexity < 0:
-        expand, settled = partial(_convexified, function), SETTLED_WITHOUT_CONVEXITY
+        expand, settled = partial(_convexified, function, region), SETTLED_WITHOUT_CONVEXITY
     else:
         expand, settled = function.taylor, SETTLED
     rows, equalities = region
@@ -56,11 +64,18 @@ def _closed_form_or(function: Smooth, newton: Descent, start: Array, tilt: Array
     return newton(start, tilt) if point is None else point
 
 
-def _convexified(function: Smooth, x: Array) -> Taylor:
-    """The expansion with negative curvature reflected, so that Newton's step goes downhill."""
+def _convexified(function: Smooth, region: Region, x: Array) -> Taylor:
+    """The expansion with negative curvature reflected, so that Newton's step goes downhill.
+
+    The face that `x` lies on is treated apart from the directions that leave it. Curvature across a bound
+    would otherwise leak into the face, and slow the step to a crawl.
+    """
     value, gradient, hessian = function.taylor(x)
-    if np.isfinite(hessian).all():
-        values, vectors = np.linalg.eigh(hessian)
-        if values[0] < 0:
-            hessian = (vectors * np.abs(values)) @ vectors.T
-    return value, gradient, hessian
+    if not np.isfinite(hessian).all() or np.linalg.eigvalsh(hessian)[0] >= 0:
+        return value, gradient, hessian
+    across = row_space(region.normals(x))
+    reflected = np.zeros_like(hessian)
+    for basis in across, complement(across):
+        values, vectors = np.linalg.eigh(basis.T @ hessian @ basis)
+        reflected += (basis @ vectors * np.abs(values)) @ (basis @ vectors).T
+    return value, gradient, reflected
