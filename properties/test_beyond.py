@@ -1,6 +1,7 @@
 """Section 9: beyond exponential families."""
 
 from emverify.properties.regressions import CONCAVE_ACROSS_BOUNDS
+
 from emverify.strategies.logits import logit_cases
 from emverify.testing import claim_test
 from emverify.theorems.beyond import b1_scores, b2_convergence, b3_spare
