@@ -96,7 +96,8 @@ class Reader:
         fading = decay(track.logliks, self.noise)
         faded = share < (0.5 if fading and fading.lasting else 1e-3)
         far = relative(track.shift, track.path[-1]) > 0.01
-        if tail and tail.endless and tail.established:
+        # Towards a plateau, steps fall slowly too, but then the gains would have no finite sum either.
+        if tail and tail.endless and tail.established and fading and fading.power and not fading.endless:
             how = f"Its steps fall like k^-{tail.power:.2f}, too slowly to have a finite sum."
         elif track.undamped and far and (faded or abs(last) > 1e6 * (1 + abs(first))):
             how = "Its steps do not shrink."

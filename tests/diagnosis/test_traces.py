@@ -69,6 +69,11 @@ def test_traces_of_the_instances(build, steps, verdict):
     assert not diagnose(record.logliks).converged
 
 
+def test_slowing_towards_a_plateau_is_no_escape():
+    steps = np.arange(1, 300) ** -0.3
+    assert diagnose({"loglik": (steps**2).cumsum() - 100, "mean": steps.cumsum()}).verdict == "undecided"
+
+
 def test_equal_components_are_not_taken_for_a_maximum():
     found = diagnose(traced(codes.step, codes.loglik, codes.start([1, 1]), X, 20))
     assert (found.verdict, "end up equal" in found.reason) == ("undecided", True)
