@@ -6,4 +6,4 @@ from importlib import import_module
 class Displayed:
     def _repr_html_(self) -> str:
         # Imported by name, since pages are a higher layer, and slow to load.
-        return import_module("emverify.report.pages").fragment(self)
+        return str(import_module("emverify.report.pages").fragment(self))

@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
+from emverify.display import Displayed
 from emverify.numerics import Array
 from emverify.stopping import Odometer
 
@@ -23,7 +24,7 @@ ADVICE: dict[Status, str] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Run(Displayed):
     """What a run did. `logliks[k]` and `path[k]` belong to iterate k, and iterate 0 is the start."""
 
     params: Any

@@ -1,12 +1,17 @@
-"""The command line. Each command is a module with `add_arguments` and `run`, and imports lazily."""
+"""The command line. Each command is a module with `add_arguments` and `run`, and imports lazily.
+
+`run` prints the result, and returns the exit code and what the page should show.
+"""
 
 import argparse
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
-from emverify.cli import check, fit, theorems
+from emverify.cli import check, diagnose, fit, theorems
+from emverify.cli.outputs import writing
 
-COMMANDS = {"theorems": theorems, "check": check, "fit": fit}
+COMMANDS = {"theorems": theorems, "check": check, "fit": fit, "diagnose": diagnose}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -16,10 +21,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, module in COMMANDS.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.add_argument("--json", action="store_true", help="print only JSON on standard output")
+        command.add_argument(
+            "--report", type=Path, metavar="FILE.html", help="also write a page that works offline"
+        )
         module.add_arguments(command)
     options = parser.parse_args(arguments)
     try:
-        return int(COMMANDS[options.command].run(options))
+        return _run(options)
     except (ValueError, OSError) as error:
         print(f"emverify {options.command}: {error}", file=sys.stderr)
         return 2
@@ -31,3 +39,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if cause is None:
             raise
         return 130
+
+
+def _run(options: argparse.Namespace) -> int:
+    run, report = COMMANDS[options.command].run, options.report
+    if report is None:
+        return int(run(options)[0])
+    others = [value for name, value in vars(options).items() if isinstance(value, Path) and name != "report"]
+    if report.resolve() in [path.resolve() for path in others]:
+        raise ValueError(f"--report would overwrite {report}, which the command also uses")
+    with writing("--report", report, *others) as file:
+        code, result = run(options)
+        if result is None:
+            raise ValueError("--report needs a run, and --list and --explain run nothing")
+        from emverify.report.pages import page
+
+        file.write(page(result))
+    return int(code)

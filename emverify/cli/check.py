@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace) -> tuple[int, Any]:
     from emverify.report.checks import as_json
 
     given = {
@@ -57,7 +57,7 @@ def run(options: argparse.Namespace) -> int:
         except TypeError as error:
             raise ValueError(str(error)) from None
     print(json.dumps(as_json(found), allow_nan=False) if options.json else found)
-    return EXITS[found.verdict]
+    return EXITS[found.verdict], found
 
 
 def _option(text: str) -> tuple[str, Any]:

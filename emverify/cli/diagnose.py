@@ -3,6 +3,7 @@
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 from emverify.cli.tables import add_reading, names
 
@@ -22,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading(add)
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace) -> tuple[int, Any]:
     from rich.console import Console
 
     from emverify.diagnosis import diagnose
@@ -34,4 +35,4 @@ def run(options: argparse.Namespace) -> int:
         print(json.dumps(diagnoses.as_json(found), allow_nan=False))
     else:
         Console().print(diagnoses.as_text(found))
-    return diagnoses.exit_code(found)
+    return diagnoses.exit_code(found), found

@@ -22,7 +22,7 @@ MODELS = [
     "gaussian-hmm",
     "poisson-hmm",
 ]
-OWN = ("command", "json", "model", "data", "start", "trace")
+OWN = ("command", "json", "report", "model", "data", "start", "trace")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tol", type=float, metavar="X", help="the distance from the limit at which to stop (default: 1e-9)")
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace) -> tuple[int, Any]:
     from rich.console import Console
 
     from emverify.report import diagnoses, estimates
@@ -70,7 +70,12 @@ def run(options: argparse.Namespace) -> int:
         from emverify.fitting import fit
 
         found = fit(
-            options.model, options.data, start=start, keep_path=bool(file), progress=progress, **given
+            options.model,
+            options.data,
+            start=start,
+            keep_path=bool(file or options.report),
+            progress=progress,
+            **given,
         )
         if file:
             csv.writer(file, lineterminator="\n").writerows(estimates.trace_rows(found))
@@ -81,7 +86,7 @@ def run(options: argparse.Namespace) -> int:
     else:
         console = Console()
         console.print(estimates.as_text(found, console.width))
-    return diagnoses.exit_code(found.diagnosis)
+    return diagnoses.exit_code(found.diagnosis), found
 
 
 def _read_start(path: Path, version: int) -> Any:

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--list", action="store_true", help="list the claims, and run nothing")
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace) -> tuple[int, Any]:
     from emverify import theorems
     from emverify.report import claims as report
     from emverify.validation import whole
@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> int:
     chosen = [theorems.find(name) for name in options.ids] or list(theorems.claims().values())
     if options.explain or options.list:
         print(_described(chosen, options))
-        return 0
+        return 0, None
     from emverify.cli.checker import check_claims
 
     whole("--examples", options.examples, 1)
@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
                 print(f"FAILED {tally.id}: {tally.failure or 'no case was non-vacuous'}\n")
         print(report.table(tallies))
     outcomes = {tally.outcome for tally in tallies}
-    return 1 if "failed" in outcomes else 3 if "undecided" in outcomes else 0
+    return 1 if "failed" in outcomes else 3 if "undecided" in outcomes else 0, tallies
 
 
 def _described(chosen: list[Any], options: argparse.Namespace) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any, Literal
 
+from emverify.display import Displayed
 from emverify.numerics import Array
 
 Verdict = Literal[
@@ -52,7 +52,7 @@ class Split:
 
 
 @dataclass(frozen=True, eq=False)
-class Diagnosis:
+class Diagnosis(Displayed):
     """What a run did. None stands for what could not be measured, or does not apply."""
 
     verdict: Verdict
@@ -164,6 +164,3 @@ class Diagnosis:
         lines = [("Verdict", f"{self.verdict}. {self.reason}"), *self.facts(), *self.grounds()]
         width = max(len(title) for title, _ in lines) + 2
         return "\n".join(title.ljust(width) + text for title, text in lines)
-
-    def _repr_html_(self) -> str:
-        return str(import_module("emverify.report.pages").fragment(self))

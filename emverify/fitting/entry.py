@@ -11,6 +11,7 @@ from emverify.coordinates import Chart, Layout
 from emverify.diagnosis import Diagnosis
 from emverify.diagnosis.onward import Setting
 from emverify.diagnosis.verdicts import follow
+from emverify.display import Displayed
 from emverify.fitting.recipes import build, plainly
 from emverify.fitting.search import SAME, Progress, Search, is_sound
 from emverify.loop import Run
@@ -21,7 +22,7 @@ WORK = 2e7  # starts times observations times parameters, between those two limi
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(Displayed):
     verdict: str
     """That of `diagnosis`: "maximum" or "boundary" for a converged fit."""
     loglik: float

@@ -68,10 +68,10 @@ def as_text(fit: "Fit", width: int) -> Group:
         "Starts": starts and starts + (": more starts may find a higher maximum" * (fit.reached == 1)),
         "Iterations": str(fit.run.iterations),
     }
-    return Group(diagnoses.as_text(fit.diagnosis, before, after), *_tables(fit, width))
+    return Group(diagnoses.as_text(fit.diagnosis, before, after), *tables(fit, width))
 
 
-def _tables(fit: "Fit", width: int) -> Iterator[Table]:
+def tables(fit: "Fit", width: int) -> Iterator[Table]:
     """One table with a column for each component, and one for the parameters that they share."""
     model = fit.model
     count = getattr(model, "components", None) or getattr(model, "states", 0)

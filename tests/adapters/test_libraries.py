@@ -1,6 +1,5 @@
 """The adapters against the real libraries. When a release mends a fault, update docs/libraries.md."""
 
-import argparse
 import itertools
 import json
 import re
@@ -11,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from emverify import cli
 from emverify.adapters import library
-from emverify.cli import check as command
 from emverify.laws import check_library
 from emverify.laws.libraries import covering
 from tests.adapters import imported
@@ -40,15 +39,9 @@ def test_a_survey_finds_the_listed_faults_and_nothing_else(module, name, pinned)
 
 def test_a_librarys_reproducer_runs_without_emverify(tmp_path, capsys):
     imported("hmmlearn")
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--json", action="store_true")
-    command.add_arguments(parser)
     pins = "model=GaussianHMM held=means priors=default sequences=1 shifted=False implementation=log"
     arguments = [f"--option={pin}" for pin in (*pins.split(), "covariance_type=diag")]
-    assert (
-        command.run(parser.parse_args(["--library=hmmlearn", "--json", f"--save={tmp_path}", *arguments]))
-        == 1
-    )
+    assert cli.main(["check", "--library=hmmlearn", "--json", f"--save={tmp_path}", *arguments]) == 1
     (only,) = json.loads(capsys.readouterr().out)["checks"]
     done = subprocess.run([sys.executable, "-c", WITHOUT_EMVERIFY, only["reproducer"]], capture_output=True)
     assert b"AssertionError: the objective fell by" in done.stderr

@@ -1,14 +1,14 @@
 """The command, the pytest form, strategies and saved reproducers, as users meet them."""
 
-import argparse
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from emverify.cli import check as command
+from emverify import cli
 from emverify.laws import check
 from emverify.strategies import inputs
 from tests.laws import own, toy
@@ -28,11 +28,8 @@ def run(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "path", sys.path[:])
 
     def run(source, *arguments):
-        parser = argparse.ArgumentParser()
-        parser.add_argument("--json", action="store_true")
-        command.add_arguments(parser)
         (file := tmp_path / "my_em.py").write_text(source)
-        return command.run(parser.parse_args([str(file), "--save", str(tmp_path / "saved"), *arguments]))
+        return cli.main(["check", str(file), "--save", str(tmp_path / "saved"), *arguments])
 
     return run
 
@@ -94,9 +91,9 @@ def test_the_file_gives_further_laws_in_check_options(run, capsys):
     ],
     ids=range(5),
 )
-def test_a_bad_file_is_a_bad_call(run, source, words):
-    with pytest.raises(ValueError, match=words):
-        run(source)
+def test_a_bad_file_is_a_bad_call(run, source, words, capsys):
+    assert run(source) == 2
+    assert re.search(words, capsys.readouterr().err)
 
 
 def test_each_law_is_a_pytest_item_and_nothing_heavy_is_loaded(tmp_path):

@@ -75,7 +75,7 @@ def _of_fit(fit: Fit, facts: dict[str, str]) -> dict[str, Any]:
     if len(fit.ends) > 1 and fit.reached:
         more["Starts"] = f"{fit.reached} of {len(fit.ends)} led here"
     tables = []
-    for table in estimates._tables(fit, TABLE_WIDTH):  # the terminal's own, so that the two agree
+    for table in estimates.tables(fit, TABLE_WIDTH):  # the terminal's own, so that the two agree
         rows = zip(*(map(str, column.cells) for column in table.columns), strict=True)
         tables.append({"titles": [str(column.header) for column in table.columns], "rows": list(rows)})
     return {
