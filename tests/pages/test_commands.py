@@ -11,7 +11,7 @@ import emverify
 from emverify import cli, datasets
 
 FAITHFUL = str(datasets.path("faithful"))
-MIXTURE = str(Path(__file__).parents[2] / "examples" / "check_mixture.py")
+SOUND = str(Path(__file__).parents[2] / "examples" / "check_censored.py")
 
 
 def command(*arguments, folder):
@@ -24,7 +24,7 @@ def command(*arguments, folder):
 
 @pytest.mark.parametrize(
     ("arguments", "shown"),
-    [(["theorems", "lemma-3", "--examples=10"], "lemma-3"), (["check", MIXTURE, "--cases=6"], "stationary")],
+    [(["theorems", "lemma-3", "--examples=10"], "lemma-3"), (["check", SOUND, "--cases=6"], "stationary")],
 )
 def test_a_report_leaves_standard_output_to_json(arguments, shown, tmp_path):
     assert json.loads(command(*arguments, "--json", "--report=page.html", folder=tmp_path))["format"] == 1
