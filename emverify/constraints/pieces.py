@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,10 @@ class Points(Constraint):
             return lowest(list(self.points[near]), values[near].tolist(), tilt, is_global=True)
 
         return minimise
+
+    def project(self, x: Any) -> Array:
+        offsets = self.points - numbers("x", x, (self.dimension,))
+        return self.points[(offsets**2).sum(axis=1).argmin()].copy()
 
     def residual(self, x: Array, gradient: Array) -> float:
         """Every isolated point is critical."""

@@ -93,7 +93,7 @@ def test_every_kind_of_case_prints_as_code_that_rebuilds_it(subject):
     rebuilds()
 
 
-def test_the_ledger_is_whole():
+def test_every_claim_is_there_and_has_one_main_property():
     claims = [c for c in theorems.claims().values() if c.id not in ("fisher-score", "linear-rate")]
     statuses = [c.status for c in claims]
     assert [statuses.count(s) for s in ("holds", "corrected", "false", "not-checkable")] == [44, 20, 11, 4]

@@ -35,7 +35,7 @@ FAULTS = [
     ),
     Fault(
         "the Poisson rates are squared",
-        "emverify.families.independent:Poisson.taylor",
+        "emverify.families.independent:Poisson.weighted_taylor",
         "np.exp(x)",
         "np.exp(2 * x)",
         ("ex-5",),
