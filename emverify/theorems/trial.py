@@ -6,7 +6,7 @@ from typing import Any
 
 import hypothesis
 from hypothesis import HealthCheck, Phase
-from hypothesis.strategies import SearchStrategy
+from hypothesis.strategies import DrawFn, SearchStrategy, composite
 
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Verdict, judge
@@ -15,6 +15,8 @@ from emverify.theorems.tally import Tally
 
 # A claim that needs a quota of non-vacuous cases draws at most this many times as many.
 MOST_DRAWS = 5
+# Hypothesis's hill climbing can go on for ever with draws that overrun, since they spend none of its budget.
+MOST_FRUITLESS_DRAWS = 200
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Plan:
 
 class _Refuted(Exception):
     pass
+
+
+class _Stalled(BaseException):
+    """Not an Exception, which hypothesis would take for a failure and shrink."""
 
 
 def try_claim(
@@ -49,8 +55,10 @@ def try_claim(
         fixed, fixed_nonvacuous = tally.cases, tally.nonvacuous
         wanted = plan.examples
         while cases is not None and wanted > 0 and tally.cases - fixed < MOST_DRAWS * plan.examples:
-            _draw(claim, cases, plan, max(wanted, min(plan.examples, 20)), tally)
-            wanted = plan.examples - (tally.nonvacuous - fixed_nonvacuous) if quota else 0
+            before = tally.cases
+            stalled = _draw(claim, cases, plan, max(wanted, min(plan.examples, 20)), tally)
+            done = tally.nonvacuous - fixed_nonvacuous if quota else tally.cases - fixed
+            wanted = plan.examples - done if (quota or stalled) and tally.cases > before else 0
     except _Refuted as refuted:
         tally.failure = str(refuted)
     return tally
@@ -84,8 +92,18 @@ def _crashed() -> Verdict:
     return Verdict("failed", -1.0, traceback.format_exc(), frozenset())
 
 
-def _draw(claim: Claim, cases: SearchStrategy[Any], plan: Plan, count: int, tally: Tally) -> None:
+def _draw(claim: Claim, cases: SearchStrategy[Any], plan: Plan, count: int, tally: Tally) -> bool:
+    """Try `count` cases. Says whether the steering stalled before that."""
+    fruitless = 0
     phases = [Phase.generate] + [Phase.target] * plan.steer + [Phase.shrink] * plan.shrink
+
+    @composite
+    def watched(draw: DrawFn) -> Any:
+        nonlocal fruitless
+        fruitless += 1
+        if fruitless > MOST_FRUITLESS_DRAWS and not tally.failure:
+            raise _Stalled
+        return draw(cases)
 
     # Every setting that matters is given, so that a user's hypothesis profile changes nothing.
     @hypothesis.seed(f"{plan.seed}/{claim.id}/{tally.cases}")
@@ -100,10 +118,16 @@ def _draw(claim: Claim, cases: SearchStrategy[Any], plan: Plan, count: int, tall
         suppress_health_check=list(HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    @hypothesis.given(cases)
+    @hypothesis.given(watched() if plan.steer else cases)
     def holds(case: Any) -> None:
+        nonlocal fruitless
+        fruitless = 0
         verdict = _try_case(claim, case, tally)
         if plan.steer:
             hypothesis.target(1 - verdict.margin, label="share of the tolerance used")
 
-    holds()
+    try:
+        holds()
+    except _Stalled:
+        return True
+    return False

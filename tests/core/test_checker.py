@@ -1,5 +1,6 @@
 """The machinery that judges claims, and the command that runs it."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -7,14 +8,14 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from emverify import cli, testing, theorems
 from emverify.report import claims as report
 from emverify.theorems import Claim, judge
 from emverify.theorems.source import reproducer
-from emverify.theorems.trial import Plan, try_claim
+from emverify.theorems.trial import MOST_FRUITLESS_DRAWS, Plan, try_claim
 from tests.faults import Fault
 from tests.faults.planting import planted
 
@@ -58,6 +59,20 @@ def test_a_quota_counts_only_cases_that_are_not_vacuous():
     subject = claim(lambda n, e: (e.that("true", True), e.counts_if("odd", n % 2)))
     tally = try_claim(subject, st.integers(0, 10**9), Plan(100), quota=True)
     assert tally.cases > tally.nonvacuous >= 100
+
+
+def test_steering_that_stalls_starts_again():
+    calls = itertools.count()
+
+    @st.composite
+    def stalling(draw):
+        """After 30 cases, draws lead nowhere for longer than the checker waits."""
+        number = draw(st.integers())
+        assume(not 30 <= next(calls) < 30 + MOST_FRUITLESS_DRAWS)
+        return number
+
+    tally = try_claim(claim(lambda n, e: e.that("true", True)), stalling(), Plan(100, steer=True))
+    assert (tally.cases, tally.outcome) == (100, "confirmed")
 
 
 def test_a_failure_prints_a_shrunk_program_that_fails_the_same_way():
