@@ -128,6 +128,8 @@ def _draw(claim: Claim, cases: SearchStrategy[Any], plan: Plan, count: int, tall
 
     try:
         holds()
-    except _Stalled:
+    except (_Stalled, hypothesis.errors.Flaky):  # hypothesis may take the abandoned draw for a flaky one
+        if fruitless <= MOST_FRUITLESS_DRAWS:
+            raise
         return True
     return False
