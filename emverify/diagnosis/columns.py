@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from emverify.diagnosis.variances import Variance
-from emverify.numerics import EPS, Array
+from emverify.numerics import EPS, TIED, Array
 
 _INDEXED = re.compile(r"(.*?)(\d+)([^\d.]{1,3})(\d+)(\W*)|(.*\D)(\d)()(\d)()")
 _CHANCE = re.compile(r"(?i)weight|prob|prop|prior|initial|start|trans|item|rate|lambda|^(pi|p|w)(\b|[_\d])")
@@ -62,7 +62,8 @@ def symmetry(names: Sequence[str], path: Array, matrices: list[Variance]) -> str
         int(e) for m in matrices for e in np.setdiff1d(m.entries, m.entries[np.triu_indices(len(m.entries))])
     }
     columns = np.array([c for c in range(len(names)) if c not in mirrored])
-    for column in columns[~path[:, columns].any(axis=0)]:
+    sizes = np.abs(path[:, columns]).max(axis=0)
+    for column in columns[sizes <= TIED * sizes.max(initial=0)]:  # rounding may leave a trace in place of 0
         return f"{names[column]} is zero throughout"
     end = path[-1]
     inner = columns[(np.abs(end[columns]) > 1e-6) & (np.abs(end[columns] - 1) > 1e-6)]

@@ -58,7 +58,6 @@ def test_exponents_from_steps_and_from_gains(trials, exponent):
         (instances.doubling, 20, "unbounded"),
         (instances.normal_pair, 30, "unbounded"),  # its parameters are precisions
         (instances.censored_lifetime, 300, "boundary"),
-        (instances.murray, 40, "undecided"),
         (partial(instances.murray, 1e-8), 40, "saddle"),
         (instances.abo, 30, "maximum"),
     ],
@@ -67,6 +66,14 @@ def test_traces_of_the_instances(build, steps, verdict):
     record = build().solve(max_iter=steps, tol=0, keep_path=True)
     assert diagnose(record).verdict == verdict
     assert not diagnose(record.logliks).converged
+
+
+@pytest.mark.parametrize("noise", [0, 1e-17])
+def test_a_run_that_keeps_to_a_symmetry_is_undecided(noise):
+    run = instances.murray().solve(max_iter=40, tol=0, keep_path=True)
+    first, _, second = np.transpose(run.path)
+    trace = {"loglik": run.logliks, "first": first, "across": np.full(41, noise), "second": 2 * second}
+    assert diagnose(trace).verdict == "undecided"
 
 
 def test_slowing_towards_a_plateau_is_no_escape():
