@@ -35,9 +35,8 @@ def test_claim_turns_red(fault, claim_id):
     ]
     with planted(fault), warnings.catch_warnings(action="ignore"):
         failures = (subject.run(plan).failure for plan in TURNS for subject in tried)
-        failure = next(filter(None, failures), "")
-    assert failure, "the fault was not caught"
-    assert "Traceback" not in failure, f"a crash shows nothing about the comparisons: {failure}"
+        # A crash shows nothing about the claim's comparisons, so only a failed comparison counts.
+        assert any(failure and "Traceback" not in failure for failure in failures)
 
 
 def test_every_checkable_claim_has_a_fault():
