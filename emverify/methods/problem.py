@@ -1,7 +1,7 @@
 """A maximum-likelihood problem with missing data, and EM on it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -34,6 +34,8 @@ class Problem:
     family: Family
     missing: Missing
     constraint: Constraint = None  # type: ignore[assignment]
+    observation: Observation = field(init=False, repr=False)
+    """The conditional family, the subspace V, its projection P, and the split of θ."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.family, Family):
@@ -46,11 +48,6 @@ class Problem:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Problem, (self.family, self.missing, self.constraint)
-
-    @cached_property
-    def observation(self) -> Observation:
-        """The conditional family, the subspace V, its projection P, and the split of θ."""
-        return self.missing.condition(self.family)
 
     @property
     def count(self) -> float:
