@@ -1,22 +1,29 @@
 """Checks of users' arguments. Each error names the argument and the cause."""
 
 import operator
-from typing import Any
+import reprlib
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
 
 import numpy as np
 
 from emverify.numerics import Array
 
+T = TypeVar("T")
+
 
 def reals(name: str, value: Any) -> Array:
-    """Copy `value` into a float array."""
+    """Copy `value` into a float array. Masked entries become NaN."""
     try:
-        given = np.asarray(value)
+        given = np.asanyarray(value)
         if given.dtype.kind == "c":
             raise TypeError("it is complex")
-        return np.array(given, dtype=float, order="C")
-    except (TypeError, ValueError) as error:
+        array = np.array(given, dtype=float, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from None
+    if type(given) is not np.ndarray:
+        array[np.ma.getmaskarray(given)] = np.nan
+    return array
 
 
 def numbers(
@@ -46,15 +53,43 @@ def require(name: str, array: Any, valid: Any, rule: str) -> None:
         raise ValueError(f"{name} {rule}, but {entry} is {np.asarray(array)[index]}")
 
 
-def whole(name: str, value: Any, least: int) -> int:
-    """`value` as an int that is at least `least`."""
+def whole(name: str, value: Any, least: int, most: int | None = None) -> int:
+    """`value` as an int from `least` to `most`."""
     try:
         number = operator.index(value)
     except TypeError:
         raise ValueError(f"{name} must be a whole number, but it is {value!r}") from None
     if number < least:
         raise ValueError(f"{name} must be at least {least}, but it is {number}")
+    if most is not None and number > most:
+        raise ValueError(f"{name} is {number:,}, and the limit is {most:,}")
     return number
+
+
+def flag(name: str, value: Any) -> bool:
+    """`value` as a bool. Text is refused, since "no" would count as true."""
+    if not (isinstance(value, int | np.integer | np.bool_) and value in (0, 1)):
+        raise ValueError(f"{name} must be True or False, but it is {reprlib.repr(value)}")
+    return bool(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    """`value`, if it is one of these words."""
+    if not (isinstance(value, str) and value in choices):
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, but it is {reprlib.repr(value)}")
+    return value
+
+
+def typed(name: str, value: T, kind: Any, description: str) -> T:
+    """`value`, if it is an instance of `kind`, which `description` puts in words."""
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be {description}, but it is {reprlib.repr(value)}")
+    return value
+
+
+def function(name: str, value: T) -> T:
+    """`value`, if it can be called."""
+    return typed(name, value, Callable, "a function")
 
 
 def positive(name: str, value: Any, shape: tuple[int | None, ...] = ()) -> Array:
