@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from emverify.methods.proximal import Proximal as Proximal
     from emverify.methods.solve import solve as solve
 
+__version__ = "0.1.0"
+
 # Loaded on first use, so that importing emverify costs nothing.
 _HOMES = {
     "BlackBox": "methods.blackbox",

@@ -1,3 +1,3 @@
-from emverify.cli import main
+from emverify.cli import script
 
-raise SystemExit(main())
+raise SystemExit(script())

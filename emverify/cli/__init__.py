@@ -4,41 +4,71 @@
 """
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from emverify import __version__
 from emverify.cli import check, diagnose, fit, theorems
+from emverify.cli.interrupts import stop_promptly
 from emverify.cli.outputs import writing
 
 COMMANDS = {"theorems": theorems, "check": check, "fit": fit, "diagnose": diagnose}
+EXITS = "Exit 0: all is well. 1: something failed. 2: bad call or input. 3: undecided."
+CLOSED_PIPE = 141  # what a shell reports for SIGPIPE
+
+
+def script() -> int:
+    """`main`, for a process that does nothing else."""
+    stop_promptly()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every console has Greek letters
+    code = main()
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return CLOSED_PIPE
+    return code
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit 0: all is well. 1: something failed. 2: bad call or input. 3: undecided."""
-    parser = argparse.ArgumentParser(prog="emverify", description="The convergence theory of EM, executable.")
-    commands = parser.add_subparsers(dest="command", required=True)
+    options = parser().parse_args(arguments)
+    try:
+        return _run(options)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return CLOSED_PIPE
+    except (ValueError, OSError, MemoryError) as error:
+        print(f"emverify {options.command}: {_worded(error)}", file=sys.stderr)
+        return 2
+
+
+def parser() -> argparse.ArgumentParser:
+    whole = argparse.ArgumentParser(
+        prog="emverify", description="The convergence theory of EM, executable.", epilog=EXITS
+    )
+    whole.add_argument("--version", action="version", version=f"emverify {__version__}")
+    commands = whole.add_subparsers(dest="command", required=True)
     for name, module in COMMANDS.items():
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, epilog=EXITS)
         command.add_argument("--json", action="store_true", help="print only JSON on standard output")
         command.add_argument(
             "--report", type=Path, metavar="FILE.html", help="also write a page that works offline"
         )
         module.add_arguments(command)
-    options = parser.parse_args(arguments)
-    try:
-        return _run(options)
-    except (ValueError, OSError) as error:
-        print(f"emverify {options.command}: {error}", file=sys.stderr)
-        return 2
-    except BaseException as error:
-        # A Ctrl-C inside compiled code arrives wrapped in other errors.
-        cause: BaseException | None = error
-        while cause and not isinstance(cause, KeyboardInterrupt):
-            cause = cause.__cause__ or cause.__context__
-        if cause is None:
-            raise
-        return 130
+    return whole
+
+
+def _worded(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"the job needs more memory than there is. {error}".rstrip()
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 def _run(options: argparse.Namespace) -> int:
@@ -48,6 +78,8 @@ def _run(options: argparse.Namespace) -> int:
     others = [value for name, value in vars(options).items() if isinstance(value, Path) and name != "report"]
     if report.resolve() in [path.resolve() for path in others]:
         raise ValueError(f"--report would overwrite {report}, which the command also uses")
+    if report.is_file() and report.stat().st_size and report.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"--report would overwrite {report}, which is not an .html file")
     with writing("--report", report, *others) as file:
         code, result = run(options)
         if result is None:

@@ -3,8 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TextIO
+
+from emverify.cli.interrupts import at_interrupt
 
 
 @contextmanager
@@ -16,13 +19,15 @@ def writing(option: str, path: Path, *inputs: Path | None) -> Iterator[TextIO]:
     if target.exists() and any(given and given.exists() and target.samefile(given) for given in inputs):
         raise ValueError(f"{option} would overwrite {path}, which is an input")
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
-    try:
-        file = draft.open("x", encoding="utf-8", newline="")
-    except OSError as error:
-        raise ValueError(f"{option} cannot write {path}: {error.strerror}") from None
-    try:
-        with file:
-            yield file
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    discard = partial(draft.unlink, missing_ok=True)
+    with at_interrupt(discard):
+        try:
+            file = draft.open("x", encoding="utf-8", newline="")
+        except OSError as error:
+            raise ValueError(f"{option} cannot write {path}: {error.strerror}") from None
+        try:
+            with file:
+                yield file
+            draft.replace(target)
+        finally:
+            discard()

@@ -44,7 +44,8 @@ def faults(entry, seed):
                 # Where two arguments disagree, the error may name either.
                 if why := unclear(error, entry.words([name] if hopeless else valid)):
                     place = traceback.extract_tb(error.__traceback__)[-1]
-                    yield f"{name} = {how}: {why}: {error!r:.160} ({Path(place.filename).name}:{place.lineno})"
+                    where = f"{Path(place.filename).name}:{place.lineno}"
+                    yield f"{name} = {how}: {why}: {error!r:.160} ({where})"
             else:
                 if hopeless:
                     yield f"{name} = {how}: is accepted"
