@@ -29,6 +29,8 @@ def main() -> int:
         return gate(options)
     except (CannotMeasure, OSError, re.error) as error:
         print(f"gate: could not measure: {error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
     except ModuleNotFoundError as error:
         print(f"gate: could not measure: {error}. Run: pip install -e '.[test]'", file=sys.stderr)
     except Exception:  # Python's own exit status would read as a regression
@@ -47,12 +49,15 @@ def gate(options: argparse.Namespace) -> int:
     if base is None:
         print(f"Nothing was measured: {why}.")
         return 0
+    edited = history.git("--no-optional-locks", "status", "--porcelain", "--untracked-files=no")
+    if base == head and edited:
+        raise CannotMeasure("base and head are one commit, and your changes are not in it. Commit them first")
     print(f"base  {history.describe(base)}" + (f"\n      chosen because {why}" if why else ""))
     print(f"head  {history.describe(head)}")
     print(f"      commits covered: {history.git('rev-list', '--count', f'{base}..{head}')}")
     if base == head:
         print("      base and head are the same commit: this run can only show the noise")
-    if history.git("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"):
+    if edited:
         print("      uncommitted changes are not measured")
     accepted, unreadable = history.acceptances(base, head)
     for line in unreadable:

@@ -41,6 +41,12 @@ def test_a_commit_against_itself_says_so(toy):
     assert "the same commit" in toy.output
 
 
+def test_uncommitted_changes_alone_get_no_pass(toy):
+    (toy.path / "emverify/__init__.py").write_text("raise SystemExit")
+    assert gate(toy, "HEAD") == (2, {})
+    assert "Commit them first" in toy.output
+
+
 @pytest.mark.parametrize(
     ("fault", "name"),
     [
