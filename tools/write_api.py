@@ -1,0 +1,108 @@
+"""Write docs/api.md from the public modules' `__all__`, signatures and docstrings."""
+
+import inspect
+import operator
+from functools import cached_property
+from pathlib import Path
+
+import emverify
+
+PAGE = Path(__file__).parent.parent / "docs" / "api.md"
+
+INTRODUCTION = """\
+# API reference
+
+These names are the public interface, and everything else may change. `import emverify` reaches them all, and loads
+each module when it is first used. Arguments that make no sense raise `ValueError`, as does a job past a
+[limit](limits.md). `python tools/write_api.py` writes this page from the docstrings.
+"""
+
+
+class Shown(str):
+    """Text that a signature prints without quotes."""
+
+    __repr__ = str.__str__
+
+
+def modules():
+    """Each public module, by the prefix that users write."""
+    inner = {f"{name}.": getattr(emverify, name) for name in sorted(emverify.__all__)}
+    return {"": emverify} | {prefix: value for prefix, value in inner.items() if inspect.ismodule(value)}
+
+
+def names(module):
+    return [
+        name for name in sorted(module.__all__, key=str.lower) if not inspect.ismodule(getattr(module, name))
+    ]
+
+
+def public():
+    """Each public object, by the name that users write after `emverify.`."""
+    everything = [prefix + name for prefix, module in modules().items() for name in names(module)]
+    return {name: operator.attrgetter(name)(emverify) for name in everything}
+
+
+def signature(value):
+    """Without annotations, whose text differs between versions of Python and numpy."""
+
+    def plain(parameter):
+        default = parameter.default
+        if default is not parameter.empty and inspect.isroutine(default):
+            default = Shown(default.__name__)
+        return parameter.replace(annotation=parameter.empty, default=default)
+
+    given = inspect.signature(value).parameters
+    return str(inspect.Signature([plain(given[name]) for name in given if name != "self"]))
+
+
+def docstring(value):
+    text = inspect.getdoc(value) or ""
+    # A dataclass without a docstring is given its signature for one.
+    return "" if inspect.isclass(value) and text.startswith(f"{value.__name__}(") else text
+
+
+def members(kind, documented):
+    """The lines for a class's own methods, and for those of bases that have no section."""
+    found = {}
+    for base in kind.__mro__:
+        if base.__module__.startswith("emverify") and (base is kind or base not in documented):
+            found = {name: member for name, member in vars(base).items() if not name.startswith("_")} | found
+    for name, member in sorted(found.items()):
+        if isinstance(member, property | cached_property) and member.__doc__:
+            head = name
+        elif inspect.isroutine(member) and member.__doc__:
+            head = name + signature(getattr(kind, name))
+        else:
+            continue
+        yield f"- `{head}`: {' '.join(member.__doc__.split())}"
+
+
+def section(name, value, documented):
+    lines = [f"### `{name}`", ""]
+    if not callable(value):
+        return [*lines, f"`{value!r}`", ""]
+    if not (inspect.isclass(value) and issubclass(value, Exception)):
+        lines += [f"`{name}{signature(value)}`", ""]
+    lines += [docstring(value), ""]
+    if inspect.isclass(value) and (found := list(members(value, documented))):
+        lines += [*found, ""]
+    return lines
+
+
+def page():
+    documented = [value for value in public().values() if inspect.isclass(value)]
+    titles = {prefix: f"emverify.{prefix}".rstrip(".") for prefix in modules()}
+    lines = [INTRODUCTION, "| Module | Holds |", "|---|---|"]
+    for prefix, module in modules().items():
+        summary = docstring(module).partition("\n")[0]
+        lines.append(f"| [`{titles[prefix]}`](#{titles[prefix].replace('.', '')}) | {summary} |")
+    lines.append("")
+    for prefix, module in modules().items():
+        lines += [f"## {titles[prefix]}", ""]
+        for name in names(module):
+            lines += section(prefix + name, getattr(module, name), documented)
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
