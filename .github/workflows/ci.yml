@@ -38,3 +38,21 @@ jobs:
       - run: bash .ci/run benchmarks
       - run: bash .ci/run wheel
       - run: bash .ci/run gate
+
+  install:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    strategy:
+      matrix:
+        include:
+          - { python: "3.11", options: --oldest --git }
+          - { python: "3.14", options: "" }
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # pip clones this clone
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: python tools/try_install.py --all-claims ${{ matrix.options }}
