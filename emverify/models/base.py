@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from emverify.loop import Method, Run
+from emverify.models.columns import Data
 from emverify.models.protocol import Params
 from emverify.numerics import Array
 from emverify.validation import numbers, require, whole
@@ -22,6 +23,7 @@ class BaseModel(ABC):
     shapes: Mapping[str, tuple[int, ...]]
     fixed: frozenset[str]
     count: float
+    rows: Data
 
     def _declare(self, blocks: Mapping[str, tuple[str, tuple[int, ...]]], fixed: Iterable[str]) -> None:
         self.kinds = {name: kind for name, (kind, _) in blocks.items()}

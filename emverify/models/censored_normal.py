@@ -66,7 +66,7 @@ class CensoredNormal(Regression):
         self._least = 0.0 if floor is None else math.sqrt(floor[0])
         if floor is None and "sigma" not in self.fixed:
             degenerate.check_varying([response], self._mean[:1], self._spread[0, :1], "set variance_floor")
-        self._limits = low, high
+        self.limits = low, high
         inverse = np.linalg.inv(self._root)
         self._solver = inverse @ inverse.T / self.count
         self._grains = 16 * EPS * self._sizes
@@ -121,5 +121,5 @@ class CensoredNormal(Regression):
     def _sweep(self, params: Params, step: Array) -> tuple[float, Array, float]:
         coefficients, sigma = params["coefficients"], float(params["sigma"])
         return self._table.sweep(
-            censored.normal_sweep, added, self._centres, coefficients, step, sigma, *self._limits
+            censored.normal_sweep, added, self._centres, coefficients, step, sigma, *self.limits
         )

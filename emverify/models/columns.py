@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,13 @@ class Column:
         """Raise for the first row that is not valid, where `valid[0]` is about row `first`."""
         if not valid.all():
             raise self.refuse(first + int(np.argmin(valid)), rule)
+
+
+class Data(NamedTuple):
+    """The rows that a model describes. They may share memory with the user's, and are only to be read."""
+
+    columns: list[Column]
+    weights: NDArray[Any]
 
 
 def columns_of(argument: str, data: Any) -> list[Column]:

@@ -53,6 +53,7 @@ class _HiddenMarkov(BaseModel):
         self._starts[_first_rows(lengths, steps)] = True
         self._table, self._parts = Table(columns), parts
         parts.check_data(self._table)
+        self.rows = self._table.data
         self.count, self.states, self.columns = float(steps), k, [column.name for column in columns]
         self._ones, self._edges, self._constant = np.ones(k), np.array([0, k]), 0.0
 

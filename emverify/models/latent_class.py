@@ -8,7 +8,7 @@ import numpy as np
 
 from emverify.models.answers import coded
 from emverify.models.base import BaseModel, component_count, per
-from emverify.models.columns import columns_of, row_weights
+from emverify.models.columns import Data, columns_of, row_weights
 from emverify.models.degenerate import check_enough
 from emverify.models.kernels.lanes import zeros
 from emverify.models.kernels.mixture import answer_sweep
@@ -34,9 +34,8 @@ class LatentClass(BaseModel):
         self, x: Any, components: int, *, sample_weight: Any = None, fixed: Iterable[str] = ()
     ) -> None:
         columns, k = columns_of("x", x), component_count("components", components)
-        levels, weights, codes, self._firsts, self._meanings = coded(
-            columns, row_weights(sample_weight, columns[0])
-        )
+        self.rows = Data(columns, row_weights(sample_weight, columns[0]))
+        levels, weights, codes, self._firsts, self._meanings = coded(*self.rows)
         check_enough(len(codes), k, "components", columns)
         self.levels = {f"item_{column.name}": labels for column, labels in zip(columns, levels, strict=True)}
         if len(self.levels) < len(columns):

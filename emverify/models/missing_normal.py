@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from emverify.models.base import BaseModel
-from emverify.models.columns import Column, columns_of, numeric, row_weights
+from emverify.models.columns import Column, Data, columns_of, numeric, row_weights
 from emverify.models.degenerate import pooled
 from emverify.models.kernels import gaps
 from emverify.models.kernels.mixture import LOG_ROOT_2PI
@@ -43,7 +43,7 @@ class MissingNormal(BaseModel):
             float(patterns.weights.sum(dtype=float)),
             [column.name for column in columns],
         )
-        self._rows = columns, patterns.weights  # for plots: the table below holds only their sums
+        self.rows = Data(columns, patterns.weights)
         self._centres, self._means, self._variances = patterns.centres, patterns.means, patterns.variances
         self._constant = LOG_ROOT_2PI * float(patterns.observed.sum())
         # Padded with zeros here, since these rows count even where their last entry does not.

@@ -1,12 +1,13 @@
 """Mixtures of normal and of Poisson components."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from emverify.models.base import BaseModel, component_count, per
-from emverify.models.columns import Column, columns_of
+from emverify.models.columns import columns_of
 from emverify.models.degenerate import pooled
 from emverify.models.kernels.mixture import normal_sweep, poisson_sweep
 from emverify.models.kernels.steps import change
@@ -21,7 +22,7 @@ class _Mixture(BaseModel):
     def __init__(self, table: Table, parts: Normals | Poissons, fixed: Iterable[str]) -> None:
         self._declare({"weights": ("simplex", (parts.count,)), **parts.blocks}, fixed)
         parts.check_data(table)
-        self._table, self._parts = table, parts
+        self._table, self._parts, self.rows = table, parts, table.data
         self.count, self.components = table.count, parts.count
         self.columns = [column.name for column in table.columns]
 
@@ -92,7 +93,8 @@ class PoissonMixture(_Mixture):
         super().__init__(table, self._poissons, fixed)
         if table.width == 1 and table.tile_count > 1:
             values, weights = condensed(table.blocks(), _tally)
-            self._table = Table([Column(0, "x", values[:, 0])], weights, scratch=count)
+            self._table = Table([replace(columns[0], values=values[:, 0])], weights, scratch=count)
+            self.rows = self._table.data
 
     def expect(self, params: Params) -> tuple[float, Moments]:
         weights, poissons = params["weights"], self._poissons

@@ -30,6 +30,9 @@ def censored_rows(response: Column, event: Any) -> Sides:
 class Regression(BaseModel):
     """With an intercept, steps are taken along the centred design, so a far origin costs no accuracy."""
 
+    limits = -math.inf, math.inf
+    """The response is censored where it reaches one of these."""
+
     def __init__(self, response: Column, sides: Sides, x: Any, intercept: bool, sample_weight: Any) -> None:
         covariates = [] if x is None else columns_of("x", x)
         check_lengths([response, *covariates])
@@ -39,6 +42,7 @@ class Regression(BaseModel):
             raise ValueError("x must be given if intercept is False")
         self._table = table = Table([response, Column("side", "side", sides), *design], sample_weight)
         table.check_finite()
+        self.rows = table.data
         if not np.any(table.weights, where=sides == 0):
             raise ValueError(f"{response.label} has no observed value: every row is censored")
         self.count, self.columns = table.count, [column.name for column in design]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from emverify.models.columns import LARGEST, Column, check_finite, numeric, row_weights
+from emverify.models.columns import LARGEST, Column, Data, check_finite, numeric, row_weights
 from emverify.models.kernels.lanes import zeros
 from emverify.models.kernels.vectors import WIDTH
 from emverify.models.threads import in_order
@@ -34,6 +34,10 @@ class Table:
         self._kept: Array | None = None
         if self.size * (self.width + 1) <= KEPT:
             self._kept = self.tiles(0, self.tile_count)
+
+    @property
+    def data(self) -> Data:
+        return Data(self.columns, self.weights)
 
     def check_finite(self) -> None:
         def is_finite(span: Span) -> bool:

@@ -8,7 +8,6 @@ import numpy as np
 from emverify.diagnosis.result import Diagnosis
 from emverify.models.base import BaseModel
 from emverify.models.columns import Column, columns_of, numeric
-from emverify.models.missing_normal import MissingNormal
 from emverify.numerics import Array, Indices
 from emverify.report.plots.style import NothingToDraw
 
@@ -54,13 +53,8 @@ class Components(NamedTuple):
 
 def observed(found: Diagnosis, data: Any = None) -> Observed:
     model = found.model
-    if data is None and isinstance(model, MissingNormal):
-        return Observed(*model._rows)
     if data is None and isinstance(model, BaseModel):
-        table = model._table  # type: ignore[attr-defined]
-        if len(table.columns) == 1:  # a tally of counts has lost its name
-            return Observed([Column(found.model.columns[0], "", table.columns[0].values)], table.weights)
-        return Observed(table.columns, table.weights)
+        return Observed(*model.rows)
     if data is not None:
         columns = [numeric(column) for column in columns_of("data", data)]
     elif _is_table(rows := found.data):

@@ -63,8 +63,7 @@ def censored(model: Regression, params: Any, seen: Observed, ax: Axes | None) ->
     coefficients, sigma = params["coefficients"], params.get("sigma")
     if not (np.isfinite(coefficients).all() and (sigma is None or sigma > 0)):
         raise NothingToDraw("the parameters describe no distribution")
-    limits = getattr(model, "_limits", (-np.inf, np.inf))
-    y, sides = np.clip(np.asarray(seen.columns[0].values, float), *limits), seen.columns[1].values
+    y, sides = np.clip(np.asarray(seen.columns[0].values, float), *model.limits), seen.columns[1].values
     covariates = [j for j in range(DESIGN, len(seen.columns)) if seen.columns[j].label != "the intercept"]
     response = literal(seen.title(0) if seen.columns[0].name else "response")
     if not covariates:
