@@ -23,16 +23,16 @@ SETTINGS = {
 }
 VARIABLES = {"PYTEST_ADDOPTS": "--no-such-option", "PYTEST_PLUGINS": "no_such_plugin", "CI": "true"}
 SAMPLES = ["emverify/datasets/faithful.csv", "examples/check_mixture.py"]
-COMMANDS = [
-    "theorems {claims} --report theorems.html",
-    "theorems --exact prop-1",
-    "check check_mixture.py --report check.html",
-    "fit gaussian-mixture faithful.csv --components 2 --plain --trace trace.csv --report fit.html",
-    "diagnose trace.csv --report diagnose.html",
-]
-# One for each kind of dependency, and enough of them for worker processes to start.
+EXITS = {
+    "theorems {claims} --report theorems.html": 0,
+    "theorems --exact prop-1": 0,
+    "check check_mixture.py --report check.html --save saved": 1,  # the example has a planted fault
+    "fit gaussian-mixture faithful.csv --components 2 --plain --trace trace.csv --report fit.html": 0,
+    "diagnose trace.csv --report diagnose.html": 0,
+}
+# Enough of them for worker processes to start.
 SOME_CLAIMS = "prop-1 prop-2 thm-2 eq-30 em-monotone"
-OUTPUTS = {"theorems.html", "check.html", "fit.html", "diagnose.html", "trace.csv"}
+OUTPUTS = {"theorems.html", "check.html", "fit.html", "diagnose.html", "trace.csv", "saved"}
 # Root writes whatever the modes say, unless it gives that right up.
 UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
@@ -68,12 +68,14 @@ def use(options, scratch):
         (folder / name).write_text(text, encoding="utf-8")
     before = set(os.listdir(folder))
     variables = VARIABLES | {"PATH": os.defpath, "HOME": home, "TMPDIR": temporary}
-    for command in COMMANDS:
+    for command, code in EXITS.items():
         words = shlex.split(command.format(claims="" if options.all_claims else SOME_CLAIMS))
         began = time.monotonic()
         program = [*UNPRIVILEGED, scratch / "environment/bin/emverify", *words, "--json"]
-        json.loads(run(*program, cwd=folder, env=variables, stdout=subprocess.PIPE).stdout)
+        done = subprocess.run(program, cwd=folder, env=variables, stdout=subprocess.PIPE)
         print(f"{time.monotonic() - began:5.1f} s  emverify {shlex.join(words)}", flush=True)
+        if done.returncode != code or "format" not in json.loads(done.stdout):
+            sys.exit(f"It exited with {done.returncode}, and printed {done.stdout[:2000]!r}")
     if (new := set(os.listdir(folder)) - before) != OUTPUTS or os.listdir(temporary):
         sys.exit(f"The commands left {sorted(new)} in the folder, and {os.listdir(temporary)} in TMPDIR.")
     if not any(home.rglob("*.nbi")):

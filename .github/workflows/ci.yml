@@ -46,7 +46,7 @@ jobs:
       matrix:
         include:
           - { python: "3.11", options: --oldest --git }
-          - { python: "3.14", options: "" }
+          - { python: "3.15", options: "" }
     steps:
       - uses: actions/checkout@v4
         with:
