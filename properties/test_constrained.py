@@ -1,7 +1,7 @@
 """Section 7: EM for constrained exponential families, and why it fails."""
 
 from emverify.properties.published import REAL
-from emverify.properties.regressions import LONG_FIRST_STEP
+from emverify.properties.regressions import long_first_step
 from hypothesis import strategies as st
 
 from emverify.strategies.constructed import lipschitz_graphs, near_the_edge, prescribed_rates, tied_branches
@@ -30,7 +30,7 @@ OTHER_STEPS = with_options(problems(), step_sizes=step_sizes(largest=1)) | with_
 MOSTLY_RANDOM = st.integers(0, 7).flatmap(lambda k: tied_branches() if k == 7 else WITH_BOTH_PARTS)
 
 test_thm_2 = claim_test(thm_2, WITH_BOTH_PARTS, explicit=REAL, quota=True)
-test_rem_13 = claim_test(rem_13, OTHER_STEPS, explicit=[LONG_FIRST_STEP])
+test_rem_13 = claim_test(rem_13, OTHER_STEPS, explicit=[long_first_step])
 test_cor_4 = claim_test(cor_4, problems(fibre_dimension="full"), explicit=REAL)
 test_sec_7_1 = claim_test(sec_7_1, near_the_edge())
 test_rem_14_4 = claim_test(rem_14_4)

@@ -9,9 +9,16 @@ from emverify.strategies.geometry import FINITE, amari_problems, crossings, spli
 from emverify.testing import claim_test
 from emverify.theorems.geometry import g1_steps, g2_amari, g3_alternation, g4_remarks, g5_reach
 
-# Cases that are drawn only now and then: an indefinite Hessian, and a datum on a branch's hollow side.
-NOT_CONVEX = trinomial(start=(math.log(6), 0))
-HOLLOW = Reaching(toy(hyperbola(), [1.5]), [0.25, math.hypot(1, 0.25)], reach=1)
+
+def not_convex():
+    """An indefinite Hessian, which is drawn only now and then."""
+    return trinomial(start=(math.log(6), 0))
+
+
+def hollow():
+    """So is a datum on a branch's hollow side."""
+    return Reaching(toy(hyperbola(), [1.5]), [0.25, math.hypot(1, 0.25)], reach=1)
+
 
 test_right_projection = claim_test(g1_steps.right_projection, split_problems(constraints=["none"]))
 test_two_steps = claim_test(g1_steps.two_steps, split_problems())
@@ -19,8 +26,8 @@ test_same_steps = claim_test(g2_amari.same_steps, split_problems())
 test_unpredictability = claim_test(
     g2_amari.unpredictability, split_problems(kinds=FINITE, constraints=["none"])
 )
-test_alternation = claim_test(g3_alternation.alternation, amari_problems(), explicit=[NOT_CONVEX])
+test_alternation = claim_test(g3_alternation.alternation, amari_problems(), explicit=[not_convex])
 test_attraction = claim_test(g3_alternation.alternation, crossings(), main=False)
 test_flatness = claim_test(g4_remarks.flatness, split_problems(constraints=CONVEX) | crossings())
-test_free_case = claim_test(g4_remarks.free_case, amari_problems(constraints=["none"]), explicit=[NOT_CONVEX])
-test_within_reach = claim_test(g5_reach.within_reach, two_branches(), explicit=[HOLLOW])
+test_free_case = claim_test(g4_remarks.free_case, amari_problems(constraints=["none"]), explicit=[not_convex])
+test_within_reach = claim_test(g5_reach.within_reach, two_branches(), explicit=[hollow])

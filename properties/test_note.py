@@ -1,11 +1,14 @@
 """The discrete note."""
 
 from emverify.instances.note import one_symbol
-from emverify.strategies.channel import Reception, one_symbol_receptions, receptions
+from emverify.strategies.cases import Reception
+from emverify.strategies.channel import one_symbol_receptions, receptions
 from emverify.testing import claim_test
 from emverify.theorems.note import n1_steps, n2_convergence, n3_stuck, n4_continuous
 
-BESIDE_THE_ENDS = [Reception(one_symbol(r), [-1]) for r in (-2.001, -1.999, -1.698, -1.697, 5.983, 5.984)]
+BESIDE_THE_ENDS = [
+    lambda r=r: Reception(one_symbol(r), [-1]) for r in (-2.001, -1.999, -1.698, -1.697, 5.983, 5.984)
+]
 
 test_monotone = claim_test(n1_steps.monotone, receptions() | receptions(continuous=True))
 test_q_decomposition = claim_test(n1_steps.q_decomposition, receptions())

@@ -83,6 +83,6 @@ def test_every_public_name_has_a_docstring():
 def test_the_worked_example_of_a_new_family_passes(pytester):
     (example,) = [code for _, code in examples(ROOT / "docs" / "extending.md") if "all_claims_test" in code]
     pytester.makepyfile(test_geometric=example)
-    outcomes = pytester.runpytest_subprocess("--claim-examples=20").parseoutcomes()
+    outcomes = pytester.runpytest_subprocess("--emverify-examples=20").parseoutcomes()
     assert outcomes["passed"] >= 20
     assert "failed" not in outcomes

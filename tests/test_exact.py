@@ -3,7 +3,6 @@
 import itertools
 from dataclasses import replace
 from fractions import Fraction
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -18,14 +17,10 @@ from emverify.theorems.trial import Plan
 from tests.faults import Fault
 from tests.faults.exact import FAULTS
 from tests.faults.planting import planted
+from tests.shipped import properties_of
 
-MODULE = import_module("emverify.properties.test_exact")
-SUBJECTS = {
-    mark.args[0]: mark.kwargs["subject"]
-    for test in vars(MODULE).values()
-    for mark in getattr(test, "pytestmark", [])
-}
-IDENTITIES = [subject.claim for subject in SUBJECTS.values() if ExactCase in subject.claim.checks]
+SUBJECTS = {subject.claim.id: subject for subject in properties_of("test_exact")}
+IDENTITIES = [subject.claim for subject in SUBJECTS.values() if subject.claim.takes(ExactCase)]
 LINKAGE = ExactCase([[0], [1], [0], [0], [1]], [2, 1, 1, 1, 1], [0, 0, 1, 2, 3], [125, 18, 20, 34], [1], [2])
 
 # The certificates themselves must be able to fail, by any amount at all.

@@ -7,10 +7,11 @@ from importlib import import_module
 
 import pytest
 
-from emverify import testing, theorems
+from emverify import theorems
 from emverify.theorems.trial import Plan
 from tests import faults
 from tests.faults.planting import planted
+from tests.shipped import PROPERTIES
 
 # A fault in one kind of family shows only on the few cases of that kind. A claim's properties take turns.
 TURNS = [Plan(50, seed=turn, shrink=False, witnesses=turn == 0) for turn in range(20)]
@@ -27,11 +28,9 @@ FAULTS = [
     [pytest.param(fault, name, id=f"{name}: {fault.name}") for fault in FAULTS for name in fault.caught_by],
 )
 def test_claim_turns_red(fault, claim_id):
-    # Explicit cases are shared with other tests, and would keep what they cached under the fault.
+    # The explicit cases are left out, to show that the generated ones and the witnesses suffice.
     tried = [
-        replace(subject, explicit=(), quota=False)
-        for subject in testing.properties()
-        if subject.claim.id == claim_id
+        replace(subject, explicit=(), quota=False) for subject in PROPERTIES if subject.claim.id == claim_id
     ]
     with planted(fault), warnings.catch_warnings(action="ignore"):
         failures = (subject.run(plan).failure for plan in TURNS for subject in tried)

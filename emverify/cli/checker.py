@@ -1,88 +1,108 @@
-"""Runs the shipped properties under pytest, apart from the user's folder, settings and plugins."""
+"""Runs the shipped properties under pytest, in processes that know nothing of the user's settings."""
 
 import argparse
-import contextlib
-import io
+import json
 import os
-import tempfile
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from typing import Any
-from unittest import mock
 
-import pytest
-from hypothesis.configuration import set_hypothesis_home_dir
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+from emverify.cli.interrupts import at_interrupt
+from emverify.cli.progress import showing_progress
 
-from emverify.pytest_plugin import SHARD, tallies_of
-from emverify.report.claims import merged
-from emverify.theorems.tally import Tally
+NEWS = "emverify: "  # starts each line that `relay` writes
+FEW_CASES = 600  # starting workers costs more than checking these
 
-FEW_CLAIMS = 4  # starting workers costs more than checking these
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-
-
-class _Collector:
-    """A pytest plugin that gathers the tallies and moves the progress bar."""
-
-    def __init__(self, progress: Progress) -> None:
-        self.progress, self.task = progress, progress.add_task("Checking claims", total=None)
-        self.tallies: list[dict[str, Any]] = []
-        self.broken = False
-
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self.progress.update(self.task, total=len(session.items))
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
-        self.progress.update(self.task, total=len(ids))
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        found = tallies_of(report)
-        self.tallies += found
-        self.broken |= report.failed and not found
-        if report.when == "call":
-            self.progress.advance(self.task)
-            if not self.progress.console.is_terminal:  # no bar is drawn there
-                self.progress.console.print(".", end="")
+SETTINGS = ("PYTEST_", "HYPOTHESIS_", "PYTHONWARNINGS", "PYTHONOPTIMIZE", "PYTHONDEVMODE", "PYTHONINSPECT")
+SWITCHED_ON = [
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD",
+    "HYPOTHESIS_NO_PLUGINS",
+    "PYTHONSAFEPATH",  # so that no module is taken from the user's folder
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+]
 
 
-def check_claims(options: argparse.Namespace) -> list[Tally]:
+def check_claims(ids: Sequence[str], options: argparse.Namespace) -> list[dict[str, Any]]:
+    """The tallies of the tests of these claims, as plain data."""
+    tallies, log, done, total = [], [], 0, 0
+    with _started(_arguments(ids, options)) as lines, showing_progress() as advance:
+        from numba.core import event
+
+        advance("Starting", 0, 1)
+        for line in lines:
+            kind, value = json.loads(line.removeprefix(NEWS)) if line.startswith(NEWS) else ("log", line)
+            match kind:
+                case "tests":
+                    total = value
+                case "tallies":
+                    tallies += value
+                    done += 1
+                    if done == total:
+                        return tallies
+                    advance("Checking claims", done, total)
+                case "compiling":
+                    event.start_event("numba:compile")  # which `showing_progress` announces
+                case "log":
+                    log.append(value)
+                case "broken":
+                    log = [value]
+                    break
+    raise ChildProcessError(f"the checker broke after {done} tests:\n{''.join(log).strip()}")
+
+
+def _arguments(ids: Sequence[str], options: argparse.Namespace) -> list[str]:
     folder = files("emverify.properties")
-    few = 0 < len(options.ids) <= FEW_CLAIMS and options.examples <= SHARD
-    workers = options.workers or (1 if few else "auto")
-    arguments = [
+    workers = options.workers or (1 if len(ids) * options.examples <= FEW_CASES else "auto")
+    plugins = [
+        "xdist.plugin",
+        "emverify.pytest_plugin",
+        "emverify.cli.relay",
+        "no:cacheprovider",
+        "no:tmpdir",
+    ]
+    return [
         str(folder / "test_exact.py" if options.exact else folder),
         f"--config-file={folder / 'pytest.ini'}",
         f"--numprocesses={0 if workers == 1 else workers}",
-        f"--claim-seed={options.seed}",
-        f"--claim-examples={options.examples}",
-        *(f"--claim={name}" for name in options.ids),
-        *["--claim-deep"] * options.deep,
-        *["-p", "xdist.plugin", "-p", "emverify.pytest_plugin", "-p", "no:cacheprovider"],
-        *["--noconftest", "--assert=plain", "--capture=no", "--import-mode=importlib"],
+        *[f"--maxprocesses={workers}"] * (workers != "auto"),
+        f"--emverify-seed={options.seed}",
+        f"--emverify-examples={options.examples}",
+        *(f"--emverify-claim={name}" for name in ids),
+        *["--emverify-deep"] * options.deep,
+        *(word for plugin in plugins for word in ("-p", plugin)),
+        *["--noconftest", "--assert=plain", "--capture=no", "--import-mode=importlib", "-qq"],
     ]
-    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-    console, log = Console(stderr=True), io.StringIO()
-    environment = {
-        name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "HYPOTHESIS_"))
-    }
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        contextlib.chdir(scratch),
-        mock.patch.dict(
-            os.environ, environment | ONE_THREAD | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, clear=True
-        ),
-        Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress,
-        contextlib.redirect_stdout(log),
-    ):
-        set_hypothesis_home_dir(scratch)
-        collector = _Collector(progress)
-        code = pytest.main(arguments, plugins=[collector])
-    if code == pytest.ExitCode.NO_TESTS_COLLECTED:
-        raise ValueError(f"none of {', '.join(options.ids)} has a check in exact arithmetic")
-    if code == pytest.ExitCode.INTERRUPTED and "KeyboardInterrupt" in log.getvalue():
-        raise KeyboardInterrupt
-    if collector.broken or code not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
-        raise RuntimeError(f"the checker itself broke:\n{log.getvalue()}")
-    return merged(collector.tallies)
+
+
+@contextmanager
+def _started(arguments: list[str]) -> Iterator[Any]:
+    """The output of pytest. It has a process group of its own, so that one signal ends all its workers."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(SETTINGS)}
+    process = subprocess.Popen(
+        [sys.executable, "-m", "pytest", *arguments],
+        env=kept | dict.fromkeys(SWITCHED_ON, "1"),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        start_new_session=True,
+    )
+
+    def end() -> None:
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            with suppress(ProcessLookupError, PermissionError):  # macOS refuses to signal a zombie
+                os.killpg(process.pid, signal.SIGKILL)
+
+    with process, at_interrupt(end):
+        try:
+            yield process.stdout
+        finally:
+            end()

@@ -2,55 +2,66 @@
 
 import argparse
 import json
-from typing import Any
+import re
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from emverify.theorems import Claim
+
+MOST_EXAMPLES, MOST_WORKERS = 1_000_000, 256
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("ids", nargs="*", metavar="ID", help="the claims to check (default: all)")
-    parser.add_argument("--seed", type=int, default=0, help="seed of the generated cases (default: 0)")
-    parser.add_argument(
-        "--examples", type=int, default=200, help="generated cases for each claim (default: 200)"
+    add = parser.add_argument
+    add("ids", nargs="*", metavar="ID", help="the claims to check, such as thm-2 or Theorem 2 (default: all)")
+    add("--seed", type=int, default=0, metavar="N", help="seed of the generated cases (default: 0)")
+    add(
+        "--examples", type=int, default=200, metavar="N", help="generated cases for each claim (default: 200)"
     )
-    parser.add_argument("--deep", action="store_true", help="steer the cases towards small margins")
-    parser.add_argument("--exact", action="store_true", help="only the checks in exact and ball arithmetic")
-    parser.add_argument("--workers", type=int, help="processes to use (default: one for each core)")
-    parser.add_argument("--explain", action="store_true", help="describe the claims, and run nothing")
-    parser.add_argument("--list", action="store_true", help="list the claims, and run nothing")
+    add("--deep", action="store_true", help="steer the cases towards small margins")
+    add("--exact", action="store_true", help="only the checks in exact and ball arithmetic")
+    add("--workers", type=int, metavar="N", help="processes to use (default: one for each core, up to 16)")
+    add("--explain", action="store_true", help="describe the claims, and run nothing")
+    add("--list", action="store_true", help="list the claims, and run nothing")
 
 
 def run(options: argparse.Namespace) -> tuple[int, Any]:
-    from emverify import theorems
+    from emverify.cli.checker import check_claims
     from emverify.report import claims as report
     from emverify.validation import whole
 
-    chosen = [theorems.find(name) for name in options.ids] or list(theorems.claims().values())
+    whole("--examples", options.examples, 1, MOST_EXAMPLES)
+    whole("--workers", 1 if options.workers is None else options.workers, 1, MOST_WORKERS)
+    chosen = _chosen(options)
     if options.explain or options.list:
-        print(_described(chosen, options))
+        if options.json:
+            print(json.dumps(report.claims_as_json(chosen), indent=1))
+        else:
+            print("\n\n".join(map(report.explanation, chosen)) if options.explain else report.listing(chosen))
         return 0, None
-    from emverify.cli.checker import check_claims
-
-    whole("--examples", options.examples, 1)
-    whole("--workers", 1 if options.workers is None else options.workers, 1)
-    tallies = check_claims(options)
+    tallies = report.merged(check_claims([claim.id for claim in chosen], options))
     if options.json:
         print(json.dumps(report.as_json(tallies, seed=options.seed, examples=options.examples), indent=1))
     else:
-        for tally in tallies:
-            if tally.outcome == "failed":
-                print(f"FAILED {tally.id}: {tally.failure or 'no case was non-vacuous'}\n")
-        print(report.table(tallies))
+        failures = [f"FAILED {t.id}: {t.complaint}" for t in tallies if t.outcome == "failed"]
+        print(*failures, report.table(tallies, meanings=bool(options.ids)), sep="\n\n")
     outcomes = {tally.outcome for tally in tallies}
     return 1 if "failed" in outcomes else 3 if "undecided" in outcomes else 0, tallies
 
 
-def _described(chosen: list[Any], options: argparse.Namespace) -> str:
-    from emverify.report import claims as report
+def _chosen(options: argparse.Namespace) -> "list[Claim]":
+    from emverify import theorems
+    from emverify.instances.exact import ExactCase, ExactLine
 
-    if options.json:
-        entries = [
-            {"id": c.id, "status": c.status, "source": c.source, "text": report.sections(c)} for c in chosen
-        ]
-        return json.dumps({"format": report.FORMAT, "claims": entries}, indent=1)
-    if options.explain:
-        return "\n\n".join(map(report.explanation, chosen))
-    return "\n".join(f"{claim.id:<22}{claim.status:<15}{claim.source}" for claim in chosen)
+    names: list[str] = []
+    for word in options.ids:  # the shell splits Theorem 2 in two
+        names.append(f"{names.pop()} {word}" if names and re.match(r"\d", word) else word)
+    known = list(theorems.claims().values())
+    if options.exact:
+        known = [claim for claim in known if claim.takes(ExactCase) or claim.takes(ExactLine)]
+    chosen = list(dict.fromkeys(claim for name in names for claim in theorems.matching(name))) or known
+    if inexact := [claim.id for claim in chosen if claim not in known]:
+        raise ValueError(
+            f"--exact has no check of {', '.join(inexact)}; --exact --list shows those that it has"
+        )
+    return chosen

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import nnls
 
 Array = NDArray[np.float64]
 
@@ -59,6 +58,8 @@ def _distance_to_cone(vector: Array, cone: Array) -> float:
         units = units[np.linalg.norm(units, axis=1) > 1e-9]
     if not units.size:
         return math.hypot(*vector)
+    from scipy.optimize import nnls
+
     return math.hypot(*(vector - nnls(units.T, vector, maxiter=50 * len(units))[0] @ units))
 
 

@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, minimize
 
 
 def nearest_law(p: Any, statistic: Any, mean: float) -> Any:
     """The probabilities r that minimise KL(r ‖ p) among all under which `statistic` has this mean."""
+    from scipy.optimize import Bounds, LinearConstraint, minimize
+
     rows = np.vstack([np.ones(len(p)), statistic])
 
     def divergence(r: Any) -> tuple[float, Any]:

@@ -1,26 +1,18 @@
 """Short symbol-detection problems, small enough for every sequence to be enumerated."""
 
-from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 from hypothesis import strategies as st
 
 from emverify.channel import BPSK, Channel, Detection
 from emverify.instances.note import one_symbol
-from emverify.strategies.digits import digits
+from emverify.strategies.cases import Reception
+from emverify.strategies.dice import Dice
 
 REAL_ALPHABETS = [BPSK, (0, 1), (-1, 0, 1), (-3, -1, 1, 3)]
 COMPLEX_ALPHABETS = [(1, 1j, -1, -1j), BPSK, (0, 1 + 1j, 2 - 1j)]
 LONGEST = {2: 5, 3: 3, 4: 3}  # by the size of the alphabet: at most 64 sequences
-
-
-@dataclass(frozen=True, eq=False)
-class Reception:
-    """A detection problem, and a current estimate of its symbols."""
-
-    problem: Detection
-    symbols: Any
 
 
 @st.composite
@@ -34,22 +26,22 @@ def receptions(draw: st.DrawFn, *, continuous: bool = False) -> Reception:
     alphabet = draw(st.sampled_from(COMPLEX_ALPHABETS if imaginary else REAL_ALPHABETS))
     length = draw(st.integers(1, LONGEST[len(alphabet)]))
     memory = draw(st.sampled_from([0, "matrix", 0, 0.5, -0.75, 1]))
-    small = draw(digits(33, imaginary=imaginary))
-    root = np.eye(taps) + np.tril(small.take(1, taps, taps), -1)
+    small = partial(Dice(draw).small, imaginary=imaginary)
+    root = np.eye(taps) + np.tril(small(1, taps, taps), -1)
     if memory == "matrix":
-        correlation = root @ small.take(1, taps, taps) @ np.linalg.inv(root).round() / (1.5 * taps)
+        correlation = root @ small(1, taps, taps) @ np.linalg.inv(root).round() / (1.5 * taps)
     else:
         correlation = np.asarray(memory)
-    mean = small.take(2, taps)
+    mean = small(2, taps)
     if continuous:
         mean[0] += 4
     spread = draw(st.sampled_from([1 / 8, 1 / 32] if continuous else [1, 1 / 4, 1 / 16]))
     noise = draw(st.sampled_from([1, 4] if continuous else [1, 1 / 4, 1 / 16, 4]))
     channel = Channel(mean, spread * root @ root.conj().T, noise, correlation)
-    received, preamble = small.take(8, length) / 2, small.take(1, taps - 1)
+    received, preamble = small(8, length) / 2, small(1, taps - 1)
     if continuous:
-        return Reception(Detection(received, channel, None, preamble), small.take(1, length))
-    symbols = np.array(alphabet)[small.take(6, length).real.astype(int) % len(alphabet)]
+        return Reception(Detection(received, channel, None, preamble), small(1, length))
+    symbols = np.array(alphabet)[small(6, length).real.astype(int) % len(alphabet)]
     return Reception(Detection(received, channel, alphabet, preamble), symbols)
 
 
@@ -60,7 +52,8 @@ def one_symbol_receptions(draw: st.DrawFn, *, continuous: bool = False) -> Recep
     A discrete case starts from either symbol, and some are complex. A continuous one starts from −1,
     at an r from which EM finds the maximum.
     """
-    received = draw(st.integers(-1200, 604 if continuous else 1200) | st.integers(-240, -160)) / 100
+    dice = Dice(draw)
+    received = float(dice.integers(*dice.choice([(-1200, 604 if continuous else 1200), (-240, -160)]))) / 100
     if continuous:
         return Reception(one_symbol(received, None), [-1])
     imaginary = draw(st.none() | st.integers(-16, 16))

@@ -2,32 +2,22 @@
 
 import itertools
 import math
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from hypothesis import strategies as st
 
 from emverify import ties
 from emverify.constraints import Union
-from emverify.constraints.constraint import Minimiser, Optimum
 from emverify.families import Finite
 from emverify.instances.case import Case
 from emverify.instances.paths import Polynomial
 from emverify.instances.toys import hyperbola, toy
 from emverify.methods.problem import Problem
 from emverify.missing import Grouped
-from emverify.numerics import Array
-from emverify.smooth import Smooth
+from emverify.strategies.cases import Constructed, LastPieceOnly, RateCase
 from emverify.strategies.dice import Dice
 from emverify.strategies.exponential import problems
-
-
-@dataclass(frozen=True, eq=False)
-class RateCase(Case):
-    _: KW_ONLY
-    limit: Array
-    exponent: float
-    """The Łojasiewicz exponent of f at `limit`."""
 
 
 @st.composite
@@ -55,16 +45,16 @@ def prescribed_rates(draw: st.DrawFn, *, with_spare_part: bool = False) -> RateC
 
 
 @st.composite
-def tied_branches(draw: st.DrawFn) -> Case:
+def tied_branches(draw: st.DrawFn) -> Constructed:
     """The Gaussian toy on a hyperbola, where each M step has one solution on either branch."""
     height, slope = draw(st.integers(2, 8)) / 4, draw(st.integers(4, 8)) / 4
     z = draw(st.integers(2, 14) | st.integers(-14, -2)) / 8
     start = np.array([z, math.hypot(height, slope * z)])
-    return Case(toy(hyperbola(height, slope)), start, {"ties": ties.farthest}, start)
+    return Constructed(toy(hyperbola(height, slope)), start, {"ties": ties.farthest}, start)
 
 
 @st.composite
-def lipschitz_graphs(draw: st.DrawFn) -> Case:
+def lipschitz_graphs(draw: st.DrawFn) -> Constructed:
     """The Gaussian toy on a set whose spare part is a cubic in the accurate part, for `|θ'| ≤ 1`."""
     dice = Dice(draw)
     observed = dice.count(1, 3)
@@ -72,48 +62,37 @@ def lipschitz_graphs(draw: st.DrawFn) -> Case:
     coefficients[1, 1] = dice.nonzero(4) / 4
     graph = Polynomial(coefficients)
     start = graph(float(dice.nonzero(4)) / 4)[0]
-    return Case(toy(graph.curve(-1, 1), dice.integers(-4, 4, observed) / 4), start, other=start)
+    return Constructed(toy(graph.curve(-1, 1), dice.integers(-4, 4, observed) / 4), start, other=start)
 
 
 @st.composite
-def curved_fibres(draw: st.DrawFn) -> Case:
+def curved_fibres(draw: st.DrawFn) -> Constructed:
     """Outcomes on the curve `(t, t², …, tⁿ)`. The first few form the observed group, the others a second."""
     n, first = draw(st.integers(2, 5)), draw(st.integers(-3, 0))
     t = np.arange(first, first + n + draw(st.integers(2, 4)))
     groups = np.arange(len(t)) >= draw(st.integers(2, len(t) - 1))
     problem = Problem(Finite(t[:, None] ** np.arange(1.0, n + 1)), Grouped(groups * 1, np.array([1.0, 0.0])))
-    return Case(problem, np.zeros(n), other=np.zeros(n))
+    return Constructed(problem, np.zeros(n), other=np.zeros(n))
 
 
-class LastPieceOnly(Union):
-    """A union searched in its last piece alone, as by a local solver that starts in the wrong place."""
-
-    def minimiser(self, function: Smooth) -> Minimiser:
-        piece = self.pieces[-1]
-        minimise = piece.minimiser(function)
-        return lambda start, tilt: Optimum(
-            minimise(piece.starting_point(start), tilt).points, is_global=False
-        )
-
-    def contains(self, x: Array) -> bool:
-        return any(piece.contains(x) for piece in self.pieces)
-
-
-def local_steps() -> st.SearchStrategy[Case]:
+def local_steps() -> st.SearchStrategy[Constructed]:
     """Problems whose M steps are only locally optimal."""
 
-    def blinkered(case: Case) -> Case:
-        assert isinstance(case.problem.constraint, Union)
-        return replace(
-            case, problem=replace(case.problem, constraint=LastPieceOnly(case.problem.constraint.pieces))
-        )
+    def blinkered(case: Case) -> Constructed:
+        problem = case.problem
+        if isinstance(problem.constraint, Union):
+            problem = replace(problem, constraint=LastPieceOnly(problem.constraint.pieces))
+        return Constructed(problem, case.start, case.options, case.other)
 
-    return problems(constraints=["union"]).map(blinkered) | problems(
-        constraints=["surface"], dimensions=[3, 4]
+    return (problems(constraints=["union"]) | problems(constraints=["surface"], dimensions=[3, 4])).map(
+        blinkered
     )
 
 
-def near_the_edge() -> st.SearchStrategy[Case]:
+def near_the_edge() -> st.SearchStrategy[Constructed]:
     """Censored gamma samples with some exact values, started at a rate close to zero."""
-    samples = problems(families=["gamma"], maps=["censored"], constraints=["none"])
-    return st.builds(lambda case, k: replace(case, start=case.start / 2**k), samples, st.integers(1, 16))
+    return st.builds(
+        lambda case, k: Constructed(case.problem, case.start / 2**k, other=case.other),
+        problems(families=["gamma"], maps=["censored"], constraints=["none"]),
+        st.integers(1, 16),
+    )

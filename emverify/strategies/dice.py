@@ -10,7 +10,17 @@ from emverify.numerics import Array
 
 T = TypeVar("T")
 
-_SEEDS = st.integers(0, 2**24)
+# Hypothesis mixes in the literals of all loaded modules outside site-packages, so that a seed's cases would
+# depend on what has been imported, and from where. It skips those between -100 and 100; none is up here.
+_FAR = 3 << 70
+
+
+def wide_integers(low: int, high: int) -> st.SearchStrategy[int]:
+    """For any range that reaches 100. It shrinks to `low`."""
+    return st.integers(_FAR + low, _FAR + high).map(lambda shifted: shifted - _FAR)
+
+
+SEEDS = wide_integers(0, 2**24)
 
 
 class Dice:
@@ -18,13 +28,18 @@ class Dice:
 
     def __init__(self, draw: st.DrawFn) -> None:
         self.draw = draw
-        seed = draw(_SEEDS)
+        seed = draw(SEEDS)
         self.rng = np.random.default_rng(seed) if seed else None
 
     def integers(self, low: int, high: int, *shape: int) -> Array:
         if self.rng is None:
             return np.full(shape, float(min(max(0, low), high)))
         return self.rng.integers(low, high + 1, shape).astype(float)
+
+    def small(self, most: int, *shape: int, imaginary: bool = False) -> Any:
+        """Integers from −most to most, or Gaussian integers with such parts."""
+        real = self.integers(-most, most, *shape)
+        return real + 1j * self.integers(-most, most, *shape) if imaginary else real
 
     def nonzero(self, most: int, *shape: int) -> Array:
         return self.integers(1, most, *shape) * (1 - 2 * self.integers(0, 1, *shape))

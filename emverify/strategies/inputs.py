@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from emverify.numerics import Array
 from emverify.strategies import samples
+from emverify.strategies.dice import SEEDS, wide_integers
 from emverify.validation import whole
 
 Case = tuple[dict[str, Array], Array]
@@ -26,7 +27,7 @@ OFFSET = 2.0**23  # standard deviations from the origin: squares keep two digits
 def _sizes(name: str, value: Sizes, least: int) -> st.SearchStrategy[int]:
     low, high = value if isinstance(value, tuple) and len(value) == 2 else (value, value)
     low = whole(name, low, least)
-    return st.integers(low, whole(name, high, low))
+    return wide_integers(low, whole(name, high, low))
 
 
 def _basics(rows: Sizes, hazards: Collection[str]) -> st.SearchStrategy[tuple[int, int, str]]:
@@ -35,7 +36,7 @@ def _basics(rows: Sizes, hazards: Collection[str]) -> st.SearchStrategy[tuple[in
     for hazard in hazards:
         if hazard not in HAZARDS:
             raise ValueError(f"hazards must be among {', '.join(HAZARDS)}, but has {hazard!r}")
-    drawn = st.tuples(_sizes("rows", rows, 4), st.integers(0, 2**24), st.sampled_from(["none", *hazards]))
+    drawn = st.tuples(_sizes("rows", rows, 4), SEEDS, st.sampled_from(["none", *hazards]))
     return drawn.map(lambda d: (d[0] * (LONG if d[2] == "long" else 1), d[1], d[2]))
 
 

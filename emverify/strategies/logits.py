@@ -1,8 +1,5 @@
 """Finite families with cubic logits that meet the hypotheses of Theorem 6, as repaired."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 from hypothesis import strategies as st
 
@@ -10,16 +7,8 @@ from emverify.constraints import Ball, Box, Constraint, Union
 from emverify.instances.polynomial import PolynomialLogits
 from emverify.methods.logits import LogitProblem
 from emverify.missing import Grouped
-from emverify.strategies.digits import digits
-
-
-@dataclass(frozen=True, eq=False)
-class LogitCase:
-    """A problem, a start in its constraint set, and rows that span the accurate directions V."""
-
-    problem: LogitProblem
-    start: Any
-    accurate: Any
+from emverify.strategies.cases import LogitCase
+from emverify.strategies.dice import Dice
 
 
 @st.composite
@@ -33,23 +22,23 @@ def logit_cases(draw: st.DrawFn, *, spare: bool = False) -> LogitCase:
     """
     n = draw(st.integers(1 + spare, 3))
     m, extra = draw(st.integers(1, n - spare)), draw(st.integers(0, 1))
-    small = draw(digits(200))
+    small = Dice(draw).small
     fibre = m + 1 + extra
     size = fibre + 2 * n
-    shear = np.eye(n) + np.triu(small.take(1, n, n), 1)
+    shear = np.eye(n) + np.triu(small(1, n, n), 1)
     # The last direction gives the logits products of different coordinates.
     directions = np.vstack([shear, (shear[0] + shear[-1]) / 2])
-    coefficients = small.take(2, size, n + 1, 4) / np.array([8, 8, 16, 64])
+    coefficients = small(2, size, n + 1, 4) / np.array([8, 8, 16, 64])
     coefficients[:fibre, m : n + (m < n), 1:] = 0
     for j in range(m + 1):
         coefficients[j, j:, 1:] = 0
     for j in range(m):
         coefficients[j + 1, j, 1:] = 1, 0, abs(coefficients[j + 1, j, 3])
     coefficients[fibre:, :n, 1] += np.vstack([np.eye(n), -np.eye(n)]) * draw(st.sampled_from([1.5, 0.5]))
-    seen_alone = np.abs(small.take(3, 2 * n)) * (not draw(st.booleans()))
+    seen_alone = np.abs(small(3, 2 * n)) * (not draw(st.booleans()))
     seen = Grouped(np.r_[[0] * fibre, 1 : 2 * n + 1], np.r_[2, seen_alone])
-    start = small.take(4, n) / 8
-    centre, reach = start + small.take(1, n) / 4, draw(st.sampled_from([1, 0.5]))
+    start = small(4, n) / 8
+    centre, reach = start + small(1, n) / 4, draw(st.sampled_from([1, 0.5]))
     kind = draw(st.sampled_from(["box", "ball", "two boxes"]))
     constraint: Constraint = Ball(centre, reach) if kind == "ball" else Box(centre - reach, centre + reach)
     if kind == "two boxes":

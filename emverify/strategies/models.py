@@ -1,13 +1,14 @@
 """Small data sets for each of the models, with a start, and at times weights, held blocks and a floor."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 
 from emverify.numerics import Array
+from emverify.strategies.cases import ModelCase
+from emverify.strategies.dice import SEEDS
 
 Arguments = dict[str, Any]
 Drawn = tuple[Arguments, dict[str, Array]]
@@ -18,21 +19,11 @@ FLOORS = [None, None, 0.3, 1.0]
 SOUND = 6
 
 
-@dataclass(frozen=True, eq=False)
-class ModelCase:
-    """`emverify.models.<model>(**arguments)`, with a start. `seed` picks the directions that checks probe."""
-
-    model: str
-    arguments: Arguments
-    start: dict[str, Array]
-    seed: int = 0
-
-
 class _Maker:
     """Hypothesis draws the structure, and one seed fills in the numbers, to two decimals."""
 
     def __init__(self, draw: st.DrawFn) -> None:
-        self.draw, self.seed = draw, draw(st.integers(0, 2**24))
+        self.draw, self.seed = draw, draw(SEEDS)
         self.rng = np.random.default_rng(self.seed)
         self.rows = draw(st.sampled_from([12, 25, 40, 70]))
 

@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 
 from emverify.instances.arc import ArcAndChord
 from emverify.instances.graphs import QuarticObjective, SquareGraph
-from emverify.strategies.digits import digits
+
+# So few numbers are drawn one by one, and shrink one by one.
+_QUARTERS = st.integers(-4, 4).map(lambda count: count / 4)
 
 
 @st.composite
@@ -21,13 +23,13 @@ def arcs(draw: st.DrawFn) -> ArcAndChord:
 @st.composite
 def square_graphs(draw: st.DrawFn) -> SquareGraph:
     """Graphs of quartics that are nowhere negative, many with two valleys."""
-    constant, linear, square, lift, x = (draw(digits(5)).take(4, 5) / 4).tolist()
+    constant, linear, square, lift, x = [draw(_QUARTERS) for _ in range(5)]
     return SquareGraph((constant, linear / 2, square), abs(lift) / 2, x)
 
 
 @st.composite
 def quartic_objectives(draw: st.DrawFn) -> QuarticObjective:
     """Quartics that are nowhere negative, many with two wells, and step sizes on both sides of 1."""
-    constant, linear, square, level, slope, x = (draw(digits(6)).take(4, 6) / 4).tolist()
+    constant, linear, square, level, slope, x = [draw(_QUARTERS) for _ in range(6)]
     step_size = draw(st.sampled_from([0.5, 0.125, 1, 2, 4]))
     return QuarticObjective((2 * constant, linear, square), (level, slope / 2), step_size, 1.5 * x)

@@ -10,13 +10,21 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Verdict:
+    """What one case said about a claim. It is true only if `outcome` is "confirmed".
+
+    `outcome` is otherwise "failed", "undecided" (a finite run could not tell) or "vacuous" (a hypothesis is
+    broken, or the case is too plain to count). `margin` is the least share of a tolerance left unused: 1 is
+    no error at all, and below 0 is a failure. `detail` names the comparison with that margin, or says why the
+    case does not count. `features` are the kinds of case that it covered.
+    """
+
     outcome: Literal["confirmed", "failed", "vacuous", "undecided"]
-    """Vacuous: a hypothesis is broken, or the case is too plain to count. Undecided: could not tell."""
     margin: float
-    """The least share of a tolerance left unused: 1 is no error at all, and below 0 is a failure."""
     detail: str
-    """The comparison with the least margin, or why the case does not count."""
-    features: frozenset[str]
+    features: frozenset[str] = frozenset()
+
+    def __bool__(self) -> bool:
+        return self.outcome == "confirmed"
 
 
 class _SetAside(Exception):
@@ -93,9 +101,9 @@ def judge(check: Callable[[Evidence], None]) -> Verdict:
             raise
     margin = min(evidence.margin, 1.0)
     if margin < 0:
-        return Verdict("failed", margin, evidence.tightest, frozenset())
+        return Verdict("failed", margin, evidence.tightest)
     if evidence.set_aside:
-        return Verdict(evidence.set_aside[0], margin, evidence.set_aside[1], frozenset())
+        return Verdict(evidence.set_aside[0], margin, evidence.set_aside[1])
     if evidence.margin == math.inf:
-        return Verdict("vacuous", margin, "nothing was compared", frozenset())
+        return Verdict("vacuous", margin, "nothing was compared")
     return Verdict("confirmed", margin, evidence.tightest, frozenset(evidence.features))

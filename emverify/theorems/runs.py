@@ -18,6 +18,8 @@ Described = Case | QuadraticCase
 
 MOST_STEPS = 400
 EARLY_STEPS = 4
+# Below this a run can stall, so that it seems to have converged.
+LEAST_STEP_SIZE = 1e-3
 
 
 def randomness(case: Described) -> np.random.Generator:
@@ -129,6 +131,7 @@ def settles(case: Described, run: Run, evidence: Evidence, *, whole: bool) -> No
         )
     last = Step(case, run.iterations, limit, limit)
     sizes = {name: last.size(name) for name in ("step_sizes", "spare_penalty") if name in case.options}
+    evidence.assume("step sizes that stay away from zero", min(sizes.values(), default=1) >= LEAST_STEP_SIZE)
     onwards = replace(case, start=limit).path(3, **sizes)
     evidence.equal("later iterates", onwards @ seen, limit @ seen, scaled(LOCATED, limit))
     slope = scaled(FIRST_DIFFERENCE, oracle.magnitude(limit))

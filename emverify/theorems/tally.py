@@ -24,6 +24,8 @@ class Tally:
     """How many non-vacuous cases had each feature."""
     must_reach: list[str] = field(default_factory=list)
     failure: str = ""
+    set_aside: str = ""
+    """Why one of the cases that did not count was set aside."""
 
     def add(self, verdict: Verdict) -> None:
         self.cases += 1
@@ -33,6 +35,8 @@ class Tally:
             self.features[feature] = self.features.get(feature, 0) + 1
         if verdict.outcome in ("confirmed", "failed"):
             self._keep(max(verdict.margin, LOWEST_MARGIN), verdict.detail)
+        else:
+            self.set_aside = verdict.detail
 
     def merge(self, other: "Tally") -> None:
         self.cases += other.cases
@@ -40,7 +44,9 @@ class Tally:
         self.undecided += other.undecided
         self.features = dict(sorted((Counter(self.features) + Counter(other.features)).items()))
         self.must_reach = sorted({*self.must_reach, *other.must_reach})
-        self.failure = self.failure or other.failure
+        # Workers finish in any order, which must not show in the result.
+        self.failure = min(filter(None, [self.failure, other.failure]), default="")
+        self.set_aside = max(self.set_aside, other.set_aside)
         if other.worst_margin is not None:
             self._keep(other.worst_margin, other.tightest)
 
@@ -54,6 +60,19 @@ class Tally:
         if self.failure or (self.status != "not-checkable" and not self.nonvacuous):
             return "failed"
         return "undecided" if self.unreached else "confirmed"
+
+    @property
+    def finding(self) -> str:
+        """The outcome as people read it. To bear out that a claim is not checkable is no pass."""
+        unchecked = self.status == "not-checkable" and self.outcome == "confirmed"
+        return "not checkable" if unchecked else self.outcome
+
+    @property
+    def complaint(self) -> str:
+        """Why the outcome is not "confirmed"."""
+        if self.outcome == "failed":
+            return self.failure or f"no case counted; {self.set_aside}"
+        return f"no case had {'; '.join(self.unreached)}" if self.unreached else ""
 
     def _keep(self, margin: float, detail: str) -> None:
         if self.worst_margin is None or (margin, detail) < (self.worst_margin, self.tightest):

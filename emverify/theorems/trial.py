@@ -1,6 +1,7 @@
 """Runs one claim: its witnesses, then generated cases."""
 
 import traceback
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,8 @@ from emverify.theorems.tally import Tally
 
 # A claim that needs a quota of non-vacuous cases draws at most this many times as many.
 MOST_DRAWS = 5
+# Hypothesis begins with its plainest cases, so each further draw takes at least this many.
+BATCH = 20
 # Hypothesis's hill climbing can go on for ever with draws that overrun, since they spend none of its budget.
 MOST_FRUITLESS_DRAWS = 200
 
@@ -37,31 +40,48 @@ class _Stalled(BaseException):
     """Not an Exception, which hypothesis would take for a failure and shrink."""
 
 
-def try_claim(
-    claim: Claim,
-    cases: SearchStrategy[Any] | None,
-    plan: Plan,
-    *,
-    explicit: tuple[Any, ...] = (),
-    quota: bool = False,
-) -> Tally:
-    """Stop at the first failure. With `quota`, only non-vacuous cases count towards `plan.examples`."""
-    tally = Tally(claim.id, claim.status)
-    try:
-        if plan.witnesses:
-            _show_witnesses(claim, tally)
-        for case in explicit:
-            _try_case(claim, case, tally)
-        fixed, fixed_nonvacuous = tally.cases, tally.nonvacuous
-        wanted = plan.examples
-        while cases is not None and wanted > 0 and tally.cases - fixed < MOST_DRAWS * plan.examples:
+@dataclass(frozen=True)
+class Property:
+    """A claim with the cases that it is tried on."""
+
+    claim: Claim
+    cases: SearchStrategy[Any] | None
+    explicit: Sequence[Callable[[], Any]] = ()
+    """Each builds a fixed case. That may compile kernels, so it waits until the claim is tried."""
+    quota: bool = False
+    """Whether only non-vacuous cases count towards the plan's number."""
+    main: bool = False
+    """A claim's one main property also shows its witnesses, and answers for `Claim.must_reach`."""
+
+    def run(self, plan: Plan) -> Tally:
+        """Stop at the first failure."""
+        claim = self.claim
+        tally = Tally(claim.id, claim.status)
+        try:
+            if plan.witnesses and self.main:
+                tally.must_reach = list(claim.must_reach)
+                _show_witnesses(claim, tally)
+            for build in self.explicit if plan.witnesses else ():
+                _try_case(claim, build(), tally)
+            if self.cases is not None:
+                self._generate(self.cases, plan, tally)
+        except _Refuted as refuted:
+            tally.failure = str(refuted)
+        except Exception:  # the library refused to build a case
+            tally.failure = traceback.format_exc()
+        return tally
+
+    def _generate(self, cases: SearchStrategy[Any], plan: Plan, tally: Tally) -> None:
+        fixed, fixed_nonvacuous, wanted = tally.cases, tally.nonvacuous, plan.examples
+        while wanted > 0 and tally.cases - fixed < MOST_DRAWS * max(plan.examples, BATCH):
             before = tally.cases
-            stalled = _draw(claim, cases, plan, max(wanted, min(plan.examples, 20)), tally)
-            done = tally.nonvacuous - fixed_nonvacuous if quota else tally.cases - fixed
-            wanted = plan.examples - done if (quota or stalled) and tally.cases > before else 0
-    except _Refuted as refuted:
-        tally.failure = str(refuted)
-    return tally
+            stalled = _draw(self.claim, cases, plan, max(wanted, BATCH) if before > fixed else wanted, tally)
+            if tally.cases == before:
+                return
+            done = tally.nonvacuous - fixed_nonvacuous if self.quota else tally.cases - fixed
+            wanted = plan.examples - done if self.quota or stalled else 0
+            if not tally.nonvacuous and plan.examples < BATCH:  # so few may all be vacuous by chance
+                wanted = BATCH
 
 
 def _show_witnesses(claim: Claim, tally: Tally) -> None:
@@ -89,7 +109,7 @@ def _try_case(claim: Claim, case: Any, tally: Tally) -> Verdict:
 
 
 def _crashed() -> Verdict:
-    return Verdict("failed", -1.0, traceback.format_exc(), frozenset())
+    return Verdict("failed", -1.0, traceback.format_exc())
 
 
 def _draw(claim: Claim, cases: SearchStrategy[Any], plan: Plan, count: int, tally: Tally) -> bool:
@@ -105,9 +125,9 @@ def _draw(claim: Claim, cases: SearchStrategy[Any], plan: Plan, count: int, tall
             raise _Stalled
         return draw(cases)
 
-    # Every setting that matters is given, so that a user's hypothesis profile changes nothing.
     @hypothesis.seed(f"{plan.seed}/{claim.id}/{tally.cases}")
     @hypothesis.settings(
+        hypothesis.settings.get_profile("default"),  # and not the user's, nor the one for CI
         max_examples=count,
         phases=phases,
         database=None,

@@ -69,7 +69,7 @@ def test_murray_does_not_stop_beside_the_saddle():
 
 @pytest.mark.parametrize("name", ["em-monotone", "prop-1", "prop-2", "eq-30", "thm-1", "fisher-score"])
 def test_real_data_count_for_the_claims(name):
-    assert [theorems.find(name)(case).outcome for case in REAL] == ["confirmed"] * len(REAL)
+    assert [theorems.find(name)(case()).outcome for case in REAL] == ["confirmed"] * len(REAL)
 
 
 def test_the_rate_claim_does_not_apply_at_the_saddle():

@@ -2,14 +2,17 @@
 
 import pytest
 
+from emverify import theorems
+from emverify.strategies.cases import ModelCase
 from emverify.strategies.models import MODELS, model_cases
-from emverify.theorems.fitted.checks import CHECKS
-from emverify.theorems.trial import Plan, try_claim
+from emverify.theorems.trial import Plan, Property
+
+CHECKS = [claim for claim in theorems.claims().values() if claim.takes(ModelCase)]
 
 
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("claim", CHECKS, ids=lambda claim: claim.id)
 def test_claim_is_confirmed_on_the_model(claim, model):
-    tally = try_claim(claim, model_cases(models=[model]), Plan(examples=8, witnesses=False), quota=True)
+    tally = Property(claim, model_cases(models=[model]), quota=True).run(Plan(examples=8))
     assert not tally.failure
     assert tally.nonvacuous > 0

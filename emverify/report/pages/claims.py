@@ -29,7 +29,7 @@ DECADES = 8  # of the bar that shows the share of a tolerance used
 
 def content(tallies: Sequence[Tally]) -> dict[str, Any]:
     by_id = {tally.id: tally for tally in tallies}
-    outcomes = Counter(map(_outcome, tallies))
+    outcomes = Counter(tally.finding for tally in tallies)
     verdict = next(name for name in ("failed", "undecided", "confirmed", "not checkable") if outcomes[name])
     gallery = [(plot, [name for name in names if name in by_id]) for plot, names in GALLERY.items()]
     return {
@@ -52,11 +52,6 @@ def _fixed_picture(plot: Callable[..., Any]) -> Picture | None:
     return picture(plot)
 
 
-def _outcome(tally: Tally) -> str:
-    unchecked = tally.status == "not-checkable" and tally.outcome == "confirmed"
-    return "not checkable" if unchecked else tally.outcome
-
-
 def _parts(by_id: dict[str, Tally]) -> dict[str, list[dict[str, Any]]]:
     """The table's rows, under the title of each part of the papers."""
     parts = {}
@@ -74,7 +69,7 @@ def _row(tally: Tally, claim: theorems.Claim | None) -> dict[str, Any]:
         "tally": tally,
         "claim": claim,
         "sections": wording.sections(claim)[1:] if claim else [],
-        "outcome": _outcome(tally),
+        "outcome": tally.finding,
         "used": used,
         "bar": used and min(max(1 + math.log10(used) / DECADES, 0), 1),
     }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from emverify.constraints import Unconstrained
-from emverify.instances.objectives import parabola
+from emverify.instances.objectives import QuadraticCase, parabola
 from emverify.numerics import ALGEBRAIC, LOCATED
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
@@ -29,6 +29,7 @@ thm_1 = Claim(
     "on its domain.",
     survives="Yes: EM's objective is continuous inside the domain, and its steps are exact.",
     must_reach=("condition a", "condition b", "condition c", "P ≠ I", "varying λ"),
+    options=("step_sizes", "inexact"),
 )
 
 
@@ -89,7 +90,7 @@ thm_1_cond_c = Claim(
 
 
 @thm_1_cond_c.for_all
-def _a_small_bound_is_condition_b(case: Described, evidence: Evidence) -> None:
+def _a_small_bound_is_condition_b(case: QuadraticCase, evidence: Evidence) -> None:
     run, bound, erred = interior_run(case, evidence), case.options["inexact"].bound, False
     for step in steps(case, run):
         step.is_stationary(evidence, _allowed_error(step))
@@ -141,7 +142,7 @@ rem_11_2 = Claim(
 
 
 @rem_11_2.for_all
-def _vanishing_steps_still_arrive(case: Any, evidence: Evidence) -> None:
+def _vanishing_steps_still_arrive(case: QuadraticCase, evidence: Evidence) -> None:
     sizes = case.options["step_sizes"][0] / np.arange(1, 17)
     offsets = case.path(len(sizes), step_sizes=sizes) - case.centre
     least = np.linalg.eigvalsh(case.oracle.hessian)[0]

@@ -13,14 +13,16 @@ from emverify.numerics import Array
 from emverify.regularizers import Bregman
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import rounding
+from emverify.theorems.points import fibre_dimension, rounding
 from emverify.theorems.runs import randomness
 
 
-def _diameter(case: Case) -> float:
+def _diameter(case: Case, evidence: Evidence) -> float:
     """Of T within a fibre."""
+    evidence.decided("a finite family", isinstance(case.problem.family, Finite))
+    evidence.assume("some missing information", fibre_dimension(case) > 0)
     parts = [term.rule.support for term in case.oracle.conditional.terms]
-    return max(float(np.linalg.norm(rows[:, None] - rows, axis=2).max()) for rows in parts)
+    return math.sqrt(max(((rows - row) ** 2).sum(axis=1).max() for rows in parts for row in rows))
 
 
 def _flattest(case: Case, theta: Array) -> tuple[float, Array]:
@@ -48,7 +50,7 @@ lemma_6 = Claim(
 
 @lemma_6.for_all
 def _the_pull_is_lipschitz(case: Case, evidence: Evidence) -> None:
-    law, centre, diameter = case.oracle.conditional, case.other, _diameter(case)
+    law, centre, diameter = case.oracle.conditional, case.other, _diameter(case, evidence)
     values, axes = np.linalg.eigh(law.covariance(centre))
     regularizer, radius = Bregman(case.problem.conditional), 0.25 / diameter
     ratios = []
@@ -86,7 +88,8 @@ lemma_7 = Claim(
 def _lower_bound_holds(case: Case, evidence: Evidence, centres: list[Array]) -> list[float]:
     """K is a ball around each centre, on which curvature changes by at most 5%. Gives its least on each."""
     conditional, basis, rng = case.problem.conditional, case.oracle.conditional.directions, randomness(case)
-    radius, delta = 0.05 / _diameter(case), math.log(2) / 2 / _diameter(case)
+    diameter = _diameter(case, evidence)
+    radius, delta = 0.05 / diameter, math.log(2) / 2 / diameter
     curvatures, flattest = zip(*(_flattest(case, centre) for centre in centres), strict=True)
     floors = [curvature * math.exp(-0.05) for curvature in curvatures]
     for centre, flat in zip(centres, flattest, strict=True):
@@ -101,7 +104,7 @@ def _lower_bound_holds(case: Case, evidence: Evidence, centres: list[Array]) -> 
 @lemma_7.for_all
 def _a_quadratic_lies_below(case: Case, evidence: Evidence) -> None:
     (floor,) = _lower_bound_holds(case, evidence, [case.other])
-    radius = 0.05 / _diameter(case)
+    radius = 0.05 / _diameter(case, evidence)
     nearby = case.problem.conditional.kl(case.other, case.other + radius * _flattest(case, case.other)[1])
     evidence.that("m = μ is too large", nearby < floor * radius**2)
 

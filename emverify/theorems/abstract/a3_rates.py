@@ -8,7 +8,7 @@ import numpy as np
 from emverify import instances
 from emverify.instances.objectives import QuadraticCase, parabola
 from emverify.numerics import ALGEBRAIC, LOCATED, Array, scaled
-from emverify.strategies.constructed import RateCase
+from emverify.strategies.cases import RateCase
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 

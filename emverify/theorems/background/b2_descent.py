@@ -10,7 +10,7 @@ from emverify.instances import Case
 from emverify.methods.problem import Problem
 from emverify.missing import Hidden
 from emverify.numerics import ALGEBRAIC
-from emverify.strategies.constructed import LastPieceOnly
+from emverify.strategies.cases import Constructed, LastPieceOnly
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.points import note_kinds, rounding
@@ -74,7 +74,7 @@ em_local_step = Claim(
 
 
 @em_local_step.for_all
-def _local_steps_descend(case: Case, evidence: Evidence) -> None:
+def _local_steps_descend(case: Constructed, evidence: Evidence) -> None:
     run = first_steps(case, 2)
     evidence.that("the run does not call its steps global", not run.global_steps)
     for step in steps(case, run):

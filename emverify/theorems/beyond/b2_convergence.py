@@ -13,7 +13,7 @@ from emverify.instances.toys import toy
 from emverify.methods.solve import solve
 from emverify.numerics import ALGEBRAIC, CRITICALITY, FIRST_DIFFERENCE, scaled
 from emverify.oracles.logits import EnumeratedLogits, slopes
-from emverify.strategies.logits import LogitCase
+from emverify.strategies.cases import LogitCase
 from emverify.theorems.beyond.b1_scores import count_if_curved
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence

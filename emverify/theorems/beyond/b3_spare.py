@@ -7,7 +7,7 @@ from emverify.methods.logits import LogitProblem
 from emverify.missing import Grouped
 from emverify.numerics import ALGEBRAIC, SECOND_DIFFERENCE, complement, row_space, scaled
 from emverify.oracles.logits import EnumeratedLogits, curvatures
-from emverify.strategies.logits import LogitCase
+from emverify.strategies.cases import LogitCase
 from emverify.theorems.beyond.b1_scores import count_if_curved
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence

@@ -21,7 +21,7 @@ from emverify.theorems.evidence import Evidence
 MOST_OBSERVATIONS = 1000
 
 
-@b2_descent.em_monotone.for_all_of(ExactCase)
+@b2_descent.em_monotone.for_all
 def _a_rounded_step_descends(case: ExactCase, evidence: Evidence) -> None:
     oracle, (old, theta) = case.oracle, case.a
     evidence.assume("a minimal family", oracle.minimal)
@@ -42,7 +42,7 @@ def _a_rounded_step_descends(case: ExactCase, evidence: Evidence) -> None:
         evidence.that("the rational likelihood rises", oracle.likelihood(new) > oracle.likelihood(old))
 
 
-@d1_divergence.prop_1.for_all_of(ExactCase)
+@d1_divergence.prop_1.for_all
 def _surrogate_splits(case: ExactCase, evidence: Evidence) -> None:
     oracle, current, at, seen = case.oracle, case.a.exact, case.b.exact, case.observation
     with balls():
@@ -54,7 +54,7 @@ def _surrogate_splits(case: ExactCase, evidence: Evidence) -> None:
     evidence.counts_if("two conditional laws", divergence > 0)
 
 
-@d1_divergence.prop_2.for_all_of(ExactCase)
+@d1_divergence.prop_2.for_all
 def _divergence_is_bregman(case: ExactCase, evidence: Evidence) -> None:
     law, lattice, a, b = case.oracle.complete, case.oracle.lattice, case.a.exact, case.b.exact
     normalisers, quotients = (
@@ -76,7 +76,7 @@ def _divergence_is_bregman(case: ExactCase, evidence: Evidence) -> None:
     evidence.counts_if("two laws", bregman > 0)
 
 
-@d1_divergence.lemma_3.for_all_of(ExactCase)
+@d1_divergence.lemma_3.for_all
 def _divergence_separates(case: ExactCase, evidence: Evidence) -> None:
     law, (a, first), (b, second) = case.oracle.complete, case.a, case.b
     evidence.assume("a minimal family and two parameters", case.oracle.minimal and a != b)
@@ -95,7 +95,7 @@ def _divergence_separates(case: ExactCase, evidence: Evidence) -> None:
     )
 
 
-@c1_accurate.thm_2.for_all_of(ExactLine)
+@c1_accurate.thm_2.for_all
 def _limit_is_a_proved_minimiser(line: ExactLine, evidence: Evidence) -> None:
     """Krawczyk's test proves that f has a strict local minimiser on the line, right by EM's limit."""
     case, direction = line.case, np.array(line.direction, float)

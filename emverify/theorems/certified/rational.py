@@ -16,7 +16,7 @@ from emverify.theorems.divergences import d2_information, d3_reduction
 from emverify.theorems.evidence import Evidence
 
 
-@b3_families.lemma_2.for_all_of(ExactCase)
+@b3_families.lemma_2.for_all
 def _derivatives_are_moments(case: ExactCase, evidence: Evidence) -> None:
     law, (at, theta) = case.oracle.complete, case.a
     evidence.that("the library's verdict on minimality", case.family.is_minimal == case.oracle.minimal)
@@ -31,7 +31,7 @@ def _derivatives_are_moments(case: ExactCase, evidence: Evidence) -> None:
     same_moment(case, evidence, "information", hessian, covariance)
 
 
-@d3_reduction.prop_3.for_all_of(ExactCase)
+@d3_reduction.prop_3.for_all
 def _only_the_accurate_part_counts(case: ExactCase, evidence: Evidence) -> None:
     oracle, at = case.oracle, case.a.exact
 
@@ -63,7 +63,7 @@ def _missing_information(case: ExactCase, evidence: Evidence) -> Any:
     return exact
 
 
-@d3_reduction.cor_1.for_all_of(ExactCase)
+@d3_reduction.cor_1.for_all
 def _kernel_is_the_spare_space(case: ExactCase, evidence: Evidence) -> None:
     oracle, basis = case.oracle, case.oracle.accurate
     for information in (
@@ -75,7 +75,7 @@ def _kernel_is_the_spare_space(case: ExactCase, evidence: Evidence) -> None:
     evidence.that("the library's dimension of V", case.observation.accurate.shape[1] == basis.nrows())
 
 
-@d2_information.lemma_5.for_all_of(ExactCase)
+@d2_information.lemma_5.for_all
 def _divergence_bends_by_the_information(case: ExactCase, evidence: Evidence) -> None:
     oracle, at, information = case.oracle, case.a.exact, _missing_information(case, evidence)
 
@@ -93,7 +93,7 @@ def _divergence_bends_by_the_information(case: ExactCase, evidence: Evidence) ->
     evidence.that("it is definite just when m = n", positive_definite(bend) == full)
 
 
-@d2_information.eq_18.for_all_of(ExactCase)
+@d2_information.eq_18.for_all
 def _information_is_the_squared_score(case: ExactCase, evidence: Evidence) -> None:
     at, gradient = case.a.exact, case.oracle.lattice.log_gradient
 
@@ -116,13 +116,13 @@ def _observed_information(case: ExactCase, evidence: Evidence) -> Any:
     return exact
 
 
-@c4_information.eq_30.for_all_of(ExactCase)
+@c4_information.eq_30.for_all
 def _information_adds_up(case: ExactCase, evidence: Evidence) -> None:
     observed, lost = _observed_information(case, evidence), _missing_information(case, evidence)
     evidence.that("I_c = I + I_m", case.oracle.complete.covariance(case.a.exact) == observed + lost)
 
 
-@c4_information.prop_5.for_all_of(ExactCase)
+@c4_information.prop_5.for_all
 def _spare_block_is_complete(case: ExactCase, evidence: Evidence) -> None:
     spare, complete = case.oracle.spare, case.oracle.complete.covariance(case.a.exact)
     evidence.assume("a spare part", spare.nrows())

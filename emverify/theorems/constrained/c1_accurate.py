@@ -82,6 +82,7 @@ rem_13 = Claim(
     cannot="For λ > 1 the subproblem need not be convex. Such a case counts only if its steps are proved "
     "global.",
     must_reach=("λ < 1", "λ > 1"),
+    options=("step_sizes",),
 )
 
 

@@ -12,6 +12,7 @@ from emverify.constraints import Constraint, Points, Polytope
 from emverify.instances import Case
 from emverify.numerics import ALGEBRAIC, CRITICALITY, LOCATED, Array, scaled
 from emverify.oracles.sets import Halfspaces
+from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.points import rounding
@@ -31,7 +32,7 @@ sec_7_1 = Claim(
 
 
 @sec_7_1.for_all
-def _the_run_stays_in_a_sublevel_set(case: Case, evidence: Evidence) -> None:
+def _the_run_stays_in_a_sublevel_set(case: Constructed, evidence: Evidence) -> None:
     family: Any = case.problem.family
     data: Any = case.problem.missing
     shape, exact = family.shapes[0], data.values[~data.censored]
@@ -119,6 +120,8 @@ def _cut(case: Case, lower: Array, upper: Array) -> Constraint:
 
 @rem_15.for_all
 def _a_box_around_the_orbit_changes_nothing(case: Case, evidence: Evidence) -> None:
+    polyhedral = [type(piece) for piece in case.feasible.pieces] == [Halfspaces]
+    evidence.decided("a polyhedral or finite set", polyhedral or isinstance(case.problem.constraint, Points))
     path = np.array(first_steps(case).path)
     lower, upper = path.min(axis=0) - 2.0**-10, path.max(axis=0) + 2.0**-10
     inside = replace(case, problem=replace(case.problem, constraint=_cut(case, lower, upper)))

@@ -5,6 +5,7 @@ import numpy as np
 from emverify import instances, ties
 from emverify.instances import Case
 from emverify.numerics import ALGEBRAIC, CRITICALITY, LOCATED, scaled
+from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.points import has_both_parts, probes, rounding
@@ -73,7 +74,7 @@ rem_16 = Claim(
 
 
 @rem_16.for_all
-def _the_tie_rule_decides(case: Case, evidence: Evidence) -> None:
+def _the_tie_rule_decides(case: Constructed, evidence: Evidence) -> None:
     branch = case.problem.constraint.pieces[0].path  # type: ignore[attr-defined]
     k = np.arange(4)
     z = case.start[0] / (1 + branch.slope**2) ** k

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from emverify import instances, ties
+from emverify.constraints import Points
 from emverify.instances import Case
 from emverify.numerics import ALGEBRAIC, CRITICALITY, LOCATED, scaled
+from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.constrained.c3_slices import hyperbola_halves
 from emverify.theorems.evidence import Evidence
@@ -44,7 +46,7 @@ def _the_spare_part_converges(case: Case, evidence: Evidence) -> None:
     evidence.counts_if("a spare part that moves", math.dist(move, oracle.projection @ move) > LOCATED)
 
 
-def _spare_steps_are_lipschitz(case: Case, evidence: Evidence) -> None:
+def _spare_steps_are_lipschitz(case: Constructed, evidence: Evidence) -> None:
     graph: Any = case.problem.constraint
     slopes = np.abs(polynomial.polyder(graph.path.coefficients[:, 1:])).sum(axis=0)
     run, moved = first_steps(case, 3), 0.0
@@ -100,6 +102,7 @@ rem_17 = Claim(
 @rem_17.for_all
 def _short_steps_end_the_run(case: Case, evidence: Evidence) -> None:
     points: Any = case.problem.constraint
+    evidence.decided("a finite set", isinstance(points, Points))
     run = first_steps(case, len(points.points) + 2)
     moves = np.linalg.norm(np.diff(run.path or [], axis=0), axis=1)
     # Each step with no tie strictly raises Q, so the run cannot return to a point that it has left.

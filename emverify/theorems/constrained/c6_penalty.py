@@ -30,11 +30,13 @@ thm_4 = Claim(
     repair="The limit is critical, not always a maximum, and λ_k needs those bounds: the proof treats λ = 1.",
     survives="Yes, for constant or bounded λ.",
     must_reach=(CURES,),
+    options=("spare_penalty",),
 )
 
 
 @thm_4.for_all
 def _the_penalty_settles_the_spare_part(case: Case, evidence: Evidence) -> None:
+    evidence.assume("the case has the option spare_penalty", case.options.get("spare_penalty") is not None)
     run = exact_run(case, evidence)
     settles(case, run, evidence, whole=True)
     if not case.problem.constraint.convex:

@@ -8,7 +8,7 @@ from emverify.families import Finite
 from emverify.instances import Case
 from emverify.missing import Grouped
 from emverify.numerics import ALGEBRAIC, LOCATED
-from emverify.strategies.constructed import RateCase
+from emverify.strategies.cases import RateCase
 from emverify.theorems.abstract.a3_rates import POWER, STEPS, measured_power, promised_power
 from emverify.theorems.claim import Claim
 from emverify.theorems.divergences.d1_divergence import q_decomposes

@@ -6,6 +6,7 @@ from emverify.families import reduce
 from emverify.instances import Case
 from emverify.missing import Grouped
 from emverify.numerics import CRITICALITY
+from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.points import fibre_dimension, has_both_parts, is_definite, probes, rounding
@@ -90,7 +91,7 @@ rem_10 = Claim(
 
 
 @rem_10.for_all
-def _the_dimension_is_affine(case: Case, evidence: Evidence) -> None:
+def _the_dimension_is_affine(case: Constructed, evidence: Evidence) -> None:
     problem, n = case.problem, len(case.start)
     assert isinstance(problem.missing, Grouped)
     groups = problem.missing.groups

@@ -5,7 +5,9 @@ import numpy as np
 from emverify.methods.solve import solve
 from emverify.numerics import ALGEBRAIC, FIRST_DIFFERENCE, SECOND_DIFFERENCE, scaled
 from emverify.oracles.derivatives import along
-from emverify.strategies.models import ModelCase
+from emverify.strategies.cases import ModelCase
+from emverify.theorems.classical import scores
+from emverify.theorems.constrained import c1_accurate
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.fitted.subject import REACH, Subject
 
@@ -14,7 +16,8 @@ NUDGE = 1e-5  # for central differences of the EM map, whose error is then about
 LATE = 1e-7
 
 
-def ends_critical(case: ModelCase, evidence: Evidence) -> None:
+@c1_accurate.thm_2.for_all
+def _ends_critical(case: ModelCase, evidence: Evidence) -> None:
     subject = Subject(case, evidence)
     oracle, run = subject.oracle, subject.interior_run()
     limit, here, tolerance = run.params, subject.flat(run.params), scaled(ALGEBRAIC, run.loglik)
@@ -30,7 +33,8 @@ def ends_critical(case: ModelCase, evidence: Evidence) -> None:
     evidence.counts_if("five or more steps", run.iterations >= 5)
 
 
-def has_linear_rate(case: ModelCase, evidence: Evidence) -> None:
+@scores.linear_rate.for_all
+def _has_linear_rate(case: ModelCase, evidence: Evidence) -> None:
     """The top eigenpair of the model's own EM map, against the oracle's information and against the run."""
     subject = Subject(case, evidence)
     run = subject.interior_run()

@@ -7,12 +7,17 @@ import numpy as np
 from emverify.methods.solve import solve
 from emverify.numerics import ALGEBRAIC, FIRST_DIFFERENCE, SECOND_DIFFERENCE, Array, scaled
 from emverify.oracles.derivatives import along
-from emverify.strategies.models import ModelCase
+from emverify.strategies.cases import ModelCase
+from emverify.theorems.background import b2_descent
+from emverify.theorems.classical import scores
+from emverify.theorems.constrained import c4_information
+from emverify.theorems.divergences import d1_divergence
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.fitted.subject import Subject
 
 
-def climbs(case: ModelCase, evidence: Evidence) -> None:
+@b2_descent.em_monotone.for_all
+def _climbs(case: ModelCase, evidence: Evidence) -> None:
     subject = Subject(case, evidence)
     oracle, largest = subject.oracle, 0.0
     run = solve(subject.model, case.start, max_iter=3, tol=0, keep_path=True)
@@ -32,7 +37,8 @@ def climbs(case: ModelCase, evidence: Evidence) -> None:
     evidence.counts_if("a step with K_y > 1e-6", largest > 1e-6)
 
 
-def is_proximal(case: ModelCase, evidence: Evidence) -> None:
+@d1_divergence.prop_1.for_all
+def _is_proximal(case: ModelCase, evidence: Evidence) -> None:
     subject = Subject(case, evidence)
     oracle, step = subject.oracle, subject.step(case.start)
     evidence.assume("the step keeps away from a vanishing variance", subject.is_wide(step))
@@ -58,7 +64,8 @@ def is_proximal(case: ModelCase, evidence: Evidence) -> None:
     evidence.counts_if("K_y > 1e-3", oracle.surprise(law, step) - entropy > 1e-3)
 
 
-def shares_gradient(case: ModelCase, evidence: Evidence) -> None:
+@scores.fisher_score.for_all
+def _shares_gradient(case: ModelCase, evidence: Evidence) -> None:
     subject = Subject(case, evidence)
     oracle, model, here = subject.oracle, subject.model, subject.flat(case.start)
     law, (loglik, statistics) = oracle.given(case.start), model.expect(case.start)
@@ -73,7 +80,8 @@ def shares_gradient(case: ModelCase, evidence: Evidence) -> None:
     evidence.counts_if("a slope above 1e-2", abs(slopes[1]) > 1e-2)
 
 
-def information_adds_up(case: ModelCase, evidence: Evidence) -> None:
+@c4_information.eq_30.for_all
+def _information_adds_up(case: ModelCase, evidence: Evidence) -> None:
     subject = Subject(case, evidence)
     model, here = subject.model, subject.flat(case.start)
     direction = subject.direction(subject.chart(case.start, holding=False))

@@ -13,7 +13,7 @@ from emverify.numerics import Array
 from emverify.oracles import models as discrete
 from emverify.oracles import models_continuous as continuous
 from emverify.oracles.derivatives import along
-from emverify.strategies.models import ModelCase
+from emverify.strategies.cases import ModelCase
 from emverify.theorems.evidence import Evidence
 
 if TYPE_CHECKING:

@@ -114,7 +114,7 @@ def crossing_angle(case: Crossing, view: Split, evidence: Evidence) -> float:
     return sine_squared
 
 
-@alternation.for_all_of(Crossing)
+@alternation.for_all
 def _is_drawn_into_the_intersection(case: Crossing, evidence: Evidence) -> None:
     view, meeting, law = split(case, evidence), case.other, case.oracle.complete
     sine_squared, path = crossing_angle(case, view, evidence), case.path(8)

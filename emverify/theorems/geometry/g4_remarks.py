@@ -59,7 +59,7 @@ def _has_one_foot(case: Case, evidence: Evidence) -> None:
     evidence.reached("a projection that moves", math.dist(point, foot) > 0.01)
 
 
-@flatness.for_all_of(Crossing)
+@flatness.for_all
 def _contracts_by_the_angle(case: Crossing, evidence: Evidence) -> None:
     sine_squared = crossing_angle(case, split(case, evidence), evidence)
     direction = case.oracle.unit(case.other, case.start - case.other)

@@ -6,7 +6,7 @@ from emverify.instances.note import one_symbol
 from emverify.methods.solve import solve
 from emverify.numerics import ALGEBRAIC, CRITICALITY, scaled
 from emverify.oracles.sequences import DenseChannel
-from emverify.strategies.channel import Reception
+from emverify.strategies.cases import Reception
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 

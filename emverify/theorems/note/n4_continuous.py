@@ -7,7 +7,7 @@ import numpy as np
 from emverify.instances.note import one_symbol
 from emverify.methods.solve import solve
 from emverify.numerics import ALGEBRAIC, scaled
-from emverify.strategies.channel import Reception
+from emverify.strategies.cases import Reception
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 
