@@ -4,6 +4,5 @@ A module that is named after a library imports nothing of emverify, so that a re
 """
 
 from emverify.adapters.fitted import Fitted, from_fitted
-from emverify.adapters.registry import LIBRARIES, Library, library
 
-__all__ = ["LIBRARIES", "Fitted", "Library", "from_fitted", "library"]
+__all__ = ["Fitted", "from_fitted"]

@@ -5,17 +5,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from emverify.methods.blackbox import BlackBox
-from emverify.validation import numbers
+from emverify.validation import numbers, require
 
 _KINDS = {"means": "real", "lambdas": "positive"}
 
 
 class Fitted(NamedTuple):
+    """A fitted estimator in emverify's terms.
+
+    `box` is its step and its log-likelihood, which is summed over the rows and includes hmmlearn's priors.
+    `params` is where the fit stopped, and `fixed` names the blocks that it was told not to update.
+    """
+
     box: BlackBox
-    """Its `loglik` is summed over the rows, and includes the priors of hmmlearn."""
     params: dict[str, Any]
     fixed: tuple[str, ...]
-    """The blocks that the estimator was told not to update."""
 
 
 def kinds_of(names: Any, covariance: str = "") -> dict[str, str]:
@@ -25,13 +29,17 @@ def kinds_of(names: Any, covariance: str = "") -> dict[str, str]:
 
 
 def from_fitted(estimator: Any, x: Any, lengths: Any = None) -> Fitted:
-    """For a GaussianMixture, GaussianHMM, GMMHMM, PoissonHMM or CategoricalHMM, left unchanged."""
+    """A fitted estimator as a `Fitted` black box, for `solve` or `check`. The estimator is left unchanged.
+
+    It must be scikit-learn's GaussianMixture, or hmmlearn's GaussianHMM, GMMHMM, PoissonHMM or
+    CategoricalHMM. `x` has the rows that it was fitted on, and `lengths` those of hmmlearn's sequences.
+    """
     ancestry = {(cls.__module__.partition(".")[0], cls.__name__) for cls in type(estimator).__mro__}
     chains = ancestry & {
         ("hmmlearn", name) for name in ("GaussianHMM", "GMMHMM", "PoissonHMM", "CategoricalHMM")
     }
     if not chains and ("sklearn", "GaussianMixture") not in ancestry:
-        raise TypeError(
+        raise ValueError(
             "estimator must be scikit-learn's GaussianMixture, or hmmlearn's GaussianHMM, GMMHMM, "
             f"PoissonHMM or CategoricalHMM, not {type(estimator).__name__}"
         )
@@ -60,12 +68,15 @@ def _chain(estimator: Any, model: str, rows: Any, lengths: Any) -> Fitted:
 
     params = code.parameters(estimator, model)
     _same_columns(rows, params.get("means", params.get("lambdas", np.zeros(1))).shape[-1])
-    lengths = np.array([len(rows)]) if lengths is None else numbers("lengths", lengths, (None,)).astype(int)
-    if lengths.sum() != len(rows) or lengths.min() < 1:
-        raise ValueError(
-            f"lengths must be positive and sum to the {len(rows)} rows of x, but they are {lengths}"
-        )
-    x = rows if "means" in params else rows.astype(int)
+    lengths = numbers("lengths", [len(rows)] if lengths is None else lengths, (None,))
+    require("lengths", lengths, (lengths >= 1) & (lengths % 1 == 0), "must be positive whole numbers")
+    if lengths.sum() != len(rows):
+        raise ValueError(f"lengths must sum to the {len(rows)} rows of x, but they sum to {lengths.sum():g}")
+    x, lengths = rows, lengths.astype(int)
+    if "means" not in params:
+        end = params["emissionprob"].shape[1] if "emissionprob" in params else 2**53
+        require("x", x, (x >= 0) & (x < end) & (x % 1 == 0), f"must hold whole numbers from 0 to {end - 1}")
+        x = x.astype(int)
     data = {"x": x, "lengths": lengths, "model": model, "options": estimator.get_params()}
     fixed = tuple(name for letter, name in code.LETTERS[model].items() if letter not in estimator.params)
     kinds = kinds_of(params, getattr(estimator, "covariance_type", ""))

@@ -6,6 +6,7 @@ from importlib import metadata
 from typing import Any
 
 from emverify.adapters import setups
+from emverify.validation import one_of
 
 Grid = dict[str, tuple[Any, ...]]
 
@@ -94,9 +95,7 @@ LIBRARIES = tuple(each.name for each in _ALL)
 
 def library(name: str) -> Library:
     """The library of this name, which must be installed."""
-    wanted = str(name).lower().replace("sklearn", "scikit-learn")
-    if wanted not in LIBRARIES:
-        raise ValueError(f"library must be one of {', '.join(LIBRARIES)}, but it is {name!r}")
+    wanted = one_of("the library's name", str(name).lower().replace("sklearn", "scikit-learn"), LIBRARIES)
     try:
         metadata.version(wanted)
     except metadata.PackageNotFoundError:

@@ -1,6 +1,6 @@
 """The laws that any EM code must obey, checked from the outside."""
 
-from emverify.laws.findings import LAWS, Finding, LawResult, Report
+from emverify.laws.findings import Finding, LawResult, Report
 from emverify.laws.items import law_tests
 from emverify.laws.libraries import Survey, check_library
 from emverify.laws.runner import check
@@ -16,7 +16,6 @@ from emverify.laws.symmetries import (
 )
 
 __all__ = [
-    "LAWS",
     "Finding",
     "LawResult",
     "Report",

@@ -2,23 +2,40 @@
 
 import copy
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from emverify.coordinates import SLACK, Chart, Layout, violation
 from emverify.laws.guessing import pieces_of
-from emverify.numerics import EPS, Array
+from emverify.numerics import EPS, Array, Indices
 
 SINGLE = float(np.finfo(np.float32).eps)
-ON_EDGE = (
-    2e-6  # probabilities, and variances relative to their early size, that are tested from one side only
-)
+# Probabilities, and variances relative to their early size, below this are tested from one side only.
+ON_EDGE = 2e-6
+
+
+class Breach(NamedTuple):
+    """A rule that `entries` of the flat vector break. `test` is true of them, as `x`, if they keep it."""
+
+    rule: str
+    entries: Indices
+    test: str
+
+
+_TESTS = {
+    "positive": "x.min() >= 0",
+    "probability": "0 <= x.min() and x.max() <= 1 + 1e-6",
+    "simplex": "x.min() >= 0 and np.abs(x.sum(axis=-1) - 1).max() <= 1e-6",
+    "spd": "np.linalg.eigvalsh(x).min() > 0 and np.abs(x - x.mT).max() <= 1e-6 * np.abs(x).max()",
+}
 
 
 class Domain:
-    def __init__(self, layout: Layout, start: Array, fixed: Any, floors: dict[str, float]) -> None:
-        self.layout, self.fixed, self.floors = layout, fixed, floors
+    def __init__(
+        self, layout: Layout, start: Array, fixed: Any, floors: dict[str, float], kin: list[list[str]]
+    ) -> None:
+        self.layout, self.fixed, self.floors, self.kin = layout, fixed, floors, kin
         self.eps = EPS
         """The precision in which the code seems to keep its parameters."""
         self.seen = [start]
@@ -32,7 +49,7 @@ class Domain:
         return SLACK if self.eps == EPS else 1e-3
 
     def guess(self) -> None:
-        self.pieces = pieces_of(self.layout, np.array(self.seen), self.slack)
+        self.pieces = pieces_of(self.layout, np.array(self.seen), self.slack, self.kin)
         self.order = np.concatenate([piece.entries for piece in self.pieces], axis=None)
         shapes = {str(i): piece.entries for i, piece in enumerate(self.pieces)}
         self.inner = Layout(shapes, {str(i): piece.kind for i, piece in enumerate(self.pieces)}, name=None)
@@ -65,31 +82,50 @@ class Domain:
                 new if 0 < new.max(initial=0) < 1e-3 * old.max(initial=0) else np.maximum(old, new)
             )
 
-    def admit(self, x: Array, possible: bool = True) -> str | None:
+    def admit(self, x: Array, possible: bool = True) -> Breach | None:
         """Learn from an output of the step, and return the rule that it breaks, if it does.
 
         A guessed rule gives way instead, provided that `x` is `possible`: its likelihood is finite.
         """
         if not np.isfinite(x).all():
-            return f"{self.layout.label(int(np.argmin(np.isfinite(x))))} must be finite"
+            entry = np.argmin(np.isfinite(x))
+            return Breach(
+                f"{self.layout.label(int(entry))} must be finite", np.array(entry), "np.isfinite(x)"
+            )
         tidy, wrong_guess = self.tidy(x, floors=False), False
         for kind, entries, guessed in self.pieces:
             block = tidy[entries]
-            rule = violation(kind, block)
-            if rule and not (kind == "positive" and block.min() == 0):
+            if violation(kind, block) and not (kind == "positive" and block.min() == 0):
                 if not (guessed and possible) or (self.singular(x) and self._barely(kind, x, entries)):
-                    return f"{self.block_of(int(entries.flat[0]))} {rule}"
+                    return self.breach(kind, entries, x)
                 wrong_guess = True
         if wrong_guess or len(self.seen) < 4:
             self.seen.append(x)
             self.guess()
-        for name, raised in self.layout.split(self.tidy(x) - tidy).items():
+        for name, raised in self.layout.split(self.tidy(x) - tidy).items() if self.floors else ():
             if (
                 name in self.floors
                 and np.abs(raised).max() > self.slack * np.abs(x[self.layout.places[name]]).max()
             ):
-                return f"{name} must not go below its floor"
+                least = "np.linalg.eigvalsh(x)" if self.layout.kinds[name] == "spd" else "x"
+                entries = self.layout.split(np.arange(len(x)))[name]
+                test = f"{least}.min() >= {self.floors[name]} - 1e-12 * np.abs(x).max()"
+                return Breach(f"{name} must not go below its floor", entries, test)
         return None
+
+    def breach(self, kind: str, entries: Indices, x: Array) -> Breach:
+        """The rule of `kind` that these entries break. Rows that run across blocks are named one by one."""
+        if kind == "simplex" and not self.is_block(entries):
+            entries = next(row for row in np.atleast_2d(entries) if violation(kind, x[row]))
+            names = [self.layout.label(int(entry)) for entry in entries[:4]] + ["..."] * (len(entries) > 4)
+            return Breach(f"{', '.join(names)} must be shares that sum to one", entries, _TESTS[kind])
+        rule = f"{self.block_of(int(entries.flat[0]))} {violation(kind, self.tidy(x, floors=False)[entries])}"
+        return Breach(rule, entries, _TESTS[kind])
+
+    def is_block(self, entries: Indices) -> bool:
+        """Whether these are all the entries of one block, in its shape."""
+        block = self.layout.split(np.arange(self.layout.size))[self.block_of(int(entries.flat[0]))]
+        return np.array_equal(entries, block)
 
     def _barely(self, kind: str, x: Array, entries: Any) -> bool:
         """Whether these entries are no further outside their guessed domain than a collapse puts them."""

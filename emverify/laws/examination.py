@@ -1,21 +1,22 @@
 """All the laws on one case, in the order that names the root cause first."""
 
 import copy
-import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from emverify.laws.afar import forgets, from_afar
+from emverify.laws.calling import shielded
 from emverify.laws.findings import Finding, Undecided, Violation
 from emverify.laws.guessing import described
 from emverify.laws.information import jacobian
 from emverify.laws.reference import reference
 from emverify.laws.score import score
 from emverify.laws.specimen import Specimen
-from emverify.laws.starts import OPENING, forgets, from_afar, opening, repeatable
+from emverify.laws.starts import OPENING, descends, opening, repeatable
 from emverify.laws.stationary import explained, settle, stationary
 from emverify.laws.subject import Subject
 from emverify.laws.surrogate import fisher, maximises
@@ -24,6 +25,10 @@ from emverify.laws.walking import Breakdown, Walk
 from emverify.numerics import Array
 
 UNWATCHED_STEPS = 20  # under a claim that promises no ascent, and so no limit either
+SILENCED = "what the code printed was dropped, since it is called so often. A reproducer shows it."
+NEGATED = (
+    "It falls at every step. If loglik returns a loss, such as the negative log-likelihood, change its sign."
+)
 
 
 @dataclass
@@ -37,6 +42,8 @@ class Examination:
     calls: int = 0
     notes: list[str] = field(default_factory=list)
     guessed: dict[str, set[str]] = field(default_factory=dict)
+    logs: Collection[str] = ()
+    """The blocks that are logarithms of probabilities."""
 
     @contextmanager
     def deciding(self, *laws: str) -> Iterator[None]:
@@ -49,7 +56,7 @@ class Examination:
 
 
 def examine(
-    subject: Subject, case: tuple[Any, Any], rng: np.random.Generator, *, simulate: bool, search: bool
+    subject: Subject, case: tuple[Any, Any], seed: tuple[int, ...], *, simulate: bool, search: bool
 ) -> Examination:
     """The two dear parts can be left out: `simulate` for the score, and `search` around the fixed point."""
     skipped = ["score"] * (not simulate) + ["stationary", "jacobian"] * (not search)
@@ -57,22 +64,22 @@ def examine(
     start, data = case
     with suppress(Exception):  # data that cannot be copied are used as they are
         data = copy.deepcopy(data)
-    specimen, found = Specimen(subject, start, data), Examination(case)
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
+    with shielded(*seed) as output:
+        specimen, found = Specimen(subject, start, data), Examination(case)
         try:
-            _apply_laws(specimen, found, rng, applies)
+            _apply_laws(specimen, found, np.random.default_rng(seed), applies)
         except Violation as violation:
             found.finding = _root_cause(specimen, violation.finding, found.passed)
-    found.calls, found.notes = specimen.calls, specimen.notes
+    found.calls, found.logs = specimen.calls, specimen.form.logs
+    found.notes = specimen.notes + [SILENCED] * output.used
     found.guessed = described(specimen.layout, specimen.domain.pieces)
-    found.guessed |= {name: {"log simplex"} for name in specimen.logged}
+    found.guessed |= {name: {"log simplex"} for name in found.logs}
     return found
 
 
 def _apply_laws(specimen: Specimen, found: Examination, rng: np.random.Generator, applies: list[str]) -> None:
     try:
-        walk = opening(specimen)
+        walk = opening(specimen, found.case[0])
     except Undecided as reason:
         found.undecided = dict.fromkeys(applies, str(reason))
         return
@@ -133,6 +140,8 @@ def _root_cause(specimen: Specimen, finding: Finding, passed: set[str]) -> Findi
                 repeatable(specimen, x, value, output)
         except Violation as violation:
             return violation.finding
+    if finding.law == "monotone" and descends(specimen):
+        return replace(finding, explanations=(NEGATED, *finding.explanations))
     if finding.law == "monotone" and "stationary" in specimen.subject.laws:
         finding = explained(specimen, finding)
     if finding.law in ("monotone", "stationary") and "fisher" in passed:

@@ -26,22 +26,25 @@ LAWS = {
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """One broken law, with a witness that can be checked without emverify."""
+    """One broken law, with a witness that can be checked without emverify.
+
+    `headline` and `detail` say what happened, `nats` how large it is, and `block` where. `explanations` are
+    ways in which the code may be right after all, each with the declaration that settles it. `witness` holds
+    the points and other values by the names that `proof` uses, which is Python that raises for as long as the
+    fault is there. `traceback` is that of an exception from the code. `objectives` are the values along the
+    steps that show a fall, or along the way to the better point.
+    """
 
     law: str
     headline: str
     detail: str
     explanations: tuple[str, ...] = ()
-    """Ways in which the code may be right after all, each with the declaration that settles it."""
     nats: float | None = None
     block: str | None = None
     witness: dict[str, Any] = field(default_factory=dict, repr=False)
-    """The points and other values, by the names that `proof` uses."""
     proof: str = field(default="", repr=False)
-    """Python statements that raise for as long as the fault is there."""
     traceback: str | None = field(default=None, repr=False)
     objectives: tuple[float, ...] = field(default=(), repr=False)
-    """The objective along the steps that show a fall, or along the way to the better point."""
 
 
 class Violation(Exception):
@@ -56,22 +59,37 @@ class Undecided(Exception):
 
 @dataclass(frozen=True)
 class LawResult:
+    """How one law fared.
+
+    `outcome` is "pass", "fail", "undecided" or "not applicable", and `reason` says why if it is no pass.
+    `passed` counts the cases in which the law held, and `undecided` those that could not tell.
+    """
+
     name: str
     outcome: Outcome
     passed: int = 0
-    """The cases in which the law was decided, and held."""
     undecided: int = 0
     reason: str = ""
-    """Why the law is undecided or does not apply."""
 
     @property
     def statement(self) -> str:
+        """What must hold, in words."""
         return LAWS[self.name]
 
 
 @dataclass(frozen=True, eq=False)
 class Report(Displayed):
-    """What `check` found. `str(report)` is the message."""
+    """What `check` found. It is true only for a pass, and `str(report)` is the message.
+
+    `verdict` is "fail" at the first broken law. Otherwise it is "pass" if each law that applies was decided
+    in a third of its cases, and else "undecided". `laws` has a `LawResult` for each name. `calls` counts
+    those of `step` and `loglik` together. `guessed` has the kinds that were not declared, and `notes` has
+    remarks that are no failure.
+
+    After a failure, `finding` is its root cause and `case` its `(start, data)`. `reproducer` is a program
+    that raises until the fault is mended, and `saved` is its path. `unsaved` names what the program could
+    not hold, such as a notebook's functions; its `reproduce` function must then be called by hand.
+    """
 
     verdict: Verdict
     laws: dict[str, LawResult]
@@ -79,17 +97,13 @@ class Report(Displayed):
     seed: int
     cases: int
     calls: int
-    """Calls of `step` and `loglik` together."""
     guessed: dict[str, str]
-    """The kinds that were not declared, as they were guessed."""
     notes: tuple[str, ...] = ()
     finding: Finding | None = None
     case: tuple[Any, Any] | None = field(default=None, repr=False)
-    """The `(start, data)` that failed."""
     reproducer: str | None = field(default=None, repr=False)
-    """A program that shows the failure without emverify."""
     saved: Path | None = None
-    """Where the reproducer was written."""
+    unsaved: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         from emverify.laws.message import message

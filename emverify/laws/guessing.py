@@ -20,8 +20,11 @@ class Piece(NamedTuple):
     guessed: bool
 
 
-def pieces_of(layout: Layout, points: Array, slack: float) -> list[Piece]:
-    """Cut the flat vector into pieces, each of one kind at all the `points`, which are rows."""
+def pieces_of(layout: Layout, points: Array, slack: float, kin: list[list[str]]) -> list[Piece]:
+    """Cut the flat vector into pieces, each of one kind at all the `points`, which are rows.
+
+    `kin` lists the groups of blocks that may sum to one together, although others lie between them.
+    """
     places = layout.split(np.arange(layout.size))
     whole: list[Piece] = []
     loose: list[Piece] = []
@@ -31,7 +34,9 @@ def pieces_of(layout: Layout, points: Array, slack: float) -> list[Piece]:
         if entries.size:
             (whole if kind in ("simplex", "spd") else loose).append(Piece(kind, entries, guessed))
     taken = np.zeros(layout.size, dtype=bool)
-    rows = list(_hidden_rows(loose, points, slack, taken))
+    free = [piece.entries for piece in loose if piece.guessed or piece.kind != "real"]
+    groups = [np.stack([places[n] for n in names], -1).ravel() for names in kin if _alike(layout, names)]
+    rows = list(_hidden_rows(free, groups, points, slack, taken))
     for length in sorted({len(row) for row in rows}):
         whole.append(Piece("simplex", np.array([row for row in rows if len(row) == length]), True))
     for kind, entries, guessed in loose:
@@ -61,14 +66,20 @@ def _entry_kinds(values: Array) -> Any:
     return np.where(positive, np.where(below, "probability", "positive"), "real")
 
 
-def _hidden_rows(loose: list[Piece], points: Array, slack: float, taken: Any) -> Iterator[Indices]:
+def _alike(layout: Layout, names: list[str]) -> bool:
+    return len({layout.shapes[name] for name in names}) == 1
+
+
+def _hidden_rows(
+    free: list[Indices], groups: list[Indices], points: Array, slack: float, taken: Any
+) -> Iterator[Indices]:
     """Entries that always sum to one: along any axis, inside a packed vector, or across blocks."""
-    open_pieces = [piece.entries for piece in loose if piece.guessed or piece.kind != "real"]
-    orders = [np.moveaxis(e, axis, -1).ravel() for e in open_pieces for axis in reversed(range(e.ndim))]
-    if open_pieces:
-        orders.append(np.concatenate(open_pieces, axis=None))
-    shares: Any = ((points >= 0) & (points <= 1 + slack)).all(axis=0)
-    for order in orders:
+    if not free:
+        return
+    orders = [np.moveaxis(e, axis, -1).ravel() for e in free for axis in reversed(range(e.ndim))]
+    everything, shares = np.concatenate(free, axis=None), np.zeros(len(taken), dtype=bool)
+    shares[everything] = ((points >= 0) & (points <= 1 + slack))[:, everything].all(axis=0)
+    for order in (*orders, *groups, everything):
         order = order[shares[order] & ~taken[order]]
         totals = np.hstack([np.zeros((len(points), 1)), points[:, order].cumsum(axis=1)])
         mean = totals.mean(axis=0)
@@ -80,22 +91,18 @@ def _hidden_rows(loose: list[Piece], points: Array, slack: float, taken: Any) ->
                 yield row
 
 
-def logged_simplices(start: Any, kinds: Kinds) -> list[str]:
+def logged_simplices(start: Mapping[str, Any], kinds: Kinds) -> list[str]:
     """The real blocks whose exponentials sum to one. Taken as free, they could raise any likelihood."""
-    if not isinstance(start, Mapping) or isinstance(kinds, str):
-        return []
-    found = []
-    for name, block in start.items():
-        if (
-            isinstance(block, np.ndarray)
-            and block.dtype.kind == "f"
-            and block.shape[-1:] > (1,)
-            and block.size
-        ):
-            free = (kinds or {}).get(name, "real") == "real"
-            if free and block.max() <= 0 and np.abs(np.exp(block).sum(axis=-1) - 1).max() <= SLACK:
-                found.append(name)
-    return found
+    return [
+        name
+        for name, block in start.items()
+        if (kinds if isinstance(kinds, str) else (kinds or {}).get(name, "real")) == "real"
+        and block.dtype.kind == "f"
+        and block.shape[-1:] > (1,)
+        and block.size
+        and block.max() <= 0
+        and np.abs(np.exp(block).sum(axis=-1) - 1).max() <= SLACK
+    ]
 
 
 def described(layout: Layout, pieces: list[Piece]) -> dict[str, set[str]]:

@@ -36,7 +36,7 @@ def jacobian(specimen: Specimen, x: Array, rng: np.random.Generator) -> None:
     if not abs(_mismatch(search, basis, span / 3)[0] - size) < 0.1 * size:
         raise Undecided(UNCLEAR)
     patch = search.patch
-    changes = [
+    u_move, v_move = [
         (patch.point(span * w * search.units) - patch.point(-span * w * search.units)) / 2 for w in (u, v)
     ]
     raise specimen.violation(
@@ -45,8 +45,8 @@ def jacobian(specimen: Specimen, x: Array, rng: np.random.Generator) -> None:
         f"At the maximum its Jacobian breaks the rule that {rule}, by {size:.2g} of the information.",
         ('ECM, damping, two steps in one and longer steps are all sound: pass claim="ascent".',),
         block=specimen.domain.block_of(int(patch.entries[np.argmax(np.abs(u))])),
-        points={"limit": search.centre, "u": changes[0], "v": changes[1]},
-        proof=_FORMS + f"mismatch = {_PROOFS[rule]} / form(objective, u, u)\n"
+        points={"limit": search.centre, "along_u": search.centre + u_move, "along_v": search.centre + v_move},
+        proof=_FORMS + f"mismatch = {_PROOFS[rule]} / bend(objective, u, u)\n"
         f'assert mismatch <= {size / 4:.3g}, f"off by {{mismatch:.2g}} of the information"',
     )
 
@@ -97,18 +97,21 @@ _RISING = "its eigenvalues are not negative"
 _CONTRACTING = "its eigenvalues are at most 1"
 _ADDITIVE = "I_c (1 − J) = I"
 _PROOFS = {
-    _SYMMETRIC: "abs(form(objective, u, J(v)) - form(objective, v, J(u)))",
-    _RISING: "-form(objective, u, J(u))",
-    _CONTRACTING: "form(objective, u, mix(1, J(u), -1, u))",
-    _ADDITIVE: "abs(form(Q, u, mix(1, v, -1, J(v))) - form(objective, u, v))",
+    _SYMMETRIC: "abs(bend(objective, u, J(v)) - bend(objective, v, J(u)))",
+    _RISING: "-bend(objective, u, J(u))",
+    _CONTRACTING: "bend(objective, u, mix(1, J(u), -1, u))",
+    _ADDITIVE: "abs(bend(Q, u, mix(1, v, -1, J(v))) - bend(objective, u, v))",
 }
 _FORMS = """\
 def mix(a, x, b, y):
-    return {k: a * x[k] + b * y[k] for k in limit} if isinstance(limit, dict) else a * x + b * y
+    return {k: a * x[k] + b * y[k] for k in x}
+def at(w, by=1):
+    return form.built({k: (x + by * w[k]).astype(x.dtype) for k, x in blocks(limit).items()})
 def Q(p):
     return q(limit, data)(p) + prior(p)
 def J(w):
-    return mix(0.5, advance(mix(1, limit, 1, w)), -0.5, advance(mix(1, limit, -1, w)))
-def form(f, a, b):
-    return -sum(s * t * f(mix(1, limit, 1, mix(s, a, t, b))) for s in (1, -1) for t in (1, -1)) / 4
+    return mix(0.5, blocks(advance(at(w))), -0.5, blocks(advance(at(w, -1))))
+def bend(f, a, b):
+    return -sum(s * t * f(at(mix(s, a, t, b))) for s in (1, -1) for t in (1, -1)) / 4
+u, v = (mix(1, blocks(point), -1, blocks(limit)) for point in (along_u, along_v))
 """

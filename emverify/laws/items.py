@@ -5,23 +5,30 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from emverify.coordinates import Kinds
 from emverify.laws.runner import check
 from emverify.laws.subject import Subject
 
 
-def law_tests(*arguments: Any, **options: Any) -> Callable[[str], None]:
-    """`test_em = law_tests(step, loglik, make)` in a test file. It takes the arguments of `check`.
+def law_tests(
+    step: Callable[[Any, Any], Any],
+    loglik: Callable[[Any, Any], float],
+    make: Any,
+    kinds: Kinds = None,
+    **options: Any,
+) -> Callable[[str], None]:
+    """`check` as a pytest test with one item for each law: `test_em = law_tests(step, loglik, make)`.
 
-    The check runs once, with the first item. A law that stays undecided fails its item, so that it cannot be
-    taken for a pass. After a failure the other items are skipped: there is one root cause.
+    `options` are the other arguments of `check`, which runs once, with the first item. A law that stays
+    undecided fails its item. After a failure the other items are skipped, since there is one root cause.
     """
     import pytest
 
-    given = inspect.signature(check).bind(*arguments, **options).arguments
-    declared = {name: given[name] for name in Subject.__dataclass_fields__ if given.get(name) is not None}
-    run = cache(lambda: check(*arguments, **options))
+    given = inspect.signature(check).bind(step, loglik, make, kinds, **options).arguments
+    subject = Subject(**{name: given[name] for name in Subject.__dataclass_fields__ if name in given})
+    run = cache(lambda: check(**given))
 
-    @pytest.mark.parametrize("law", Subject(**declared).laws)
+    @pytest.mark.parametrize("law", subject.laws)
     def test(law: str) -> None:
         report = run()
         if report.finding and report.finding.law != law:

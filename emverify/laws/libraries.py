@@ -9,20 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from emverify import adapters
+from emverify.adapters import registry
 from emverify.adapters.setups import Setup
 from emverify.display import Displayed
 from emverify.laws import symmetries
 from emverify.laws.findings import Report, Verdict
 from emverify.laws.runner import check
-from emverify.validation import whole
+from emverify.validation import function, typed, whole
 
 Options = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Survey(Displayed):
-    """One check for each combination of options that was tried. `str(survey)` is the message."""
+    """What `check_library` found. It is true only for a pass, and `str(survey)` is the message.
+
+    `checks` has `(options, report)` for each combination of options that was tried.
+    """
 
     library: str
     version: str
@@ -30,6 +33,7 @@ class Survey(Displayed):
 
     @property
     def verdict(self) -> Verdict:
+        """The worst of the checks' verdicts."""
         verdicts = {report.verdict for _, report in self.checks}
         return "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
 
@@ -51,32 +55,37 @@ class Survey(Displayed):
         return "\n".join(lines)
 
 
-def _spelled(options: Options) -> str:
+def _spelled(options: Mapping[str, Any]) -> str:
     return " ".join(f"{name}={value}" for name, value in options.items())
 
 
 def check_library(
     name: str,
-    seed: int = 0,
+    options: Mapping[str, Any] | None = None,
     *,
+    seed: int = 0,
     cases: int | None = None,
     save: bool | str | os.PathLike[str] = True,
-    progress: Callable[[int, int], None] | None = None,
-    **pinned: Any,
+    progress: Callable[[int, int], object] | None = None,
 ) -> Survey:
-    """Check one of `emverify.adapters.LIBRARIES`, with every pair of values of its options.
+    """Run `check` on an installed library's EM, with every pair of values of its options.
 
-    `pinned` keeps an option at one value, as in `model="GaussianHMM", held="none"`. `cases` is how many
-    to make for each combination. `progress(done, total)` is called before each.
+    `name` is "scikit-learn", "hmmlearn", "stepmix", "pykalman" or "statsmodels". `options` keeps some at one
+    value, as in `{"model": "GaussianHMM", "held": "none"}`. `cases` is how many to make for each combination,
+    and `progress(done, total)` is called before each combination. `seed` and `save` are as for `check`.
+
+    It returns a `Survey`, and raises ValueError for an unknown option or a library that is not installed.
     """
-    library = adapters.library(name)
-    rng = np.random.default_rng(whole("seed", seed, 0))
-    chosen = [options for grid in _pinned(library.grids, pinned) for options in covering(grid, rng)]
+    library, rng = registry.library(name), np.random.default_rng(whole("seed", seed, 0))
+    pinned = typed("options", options, Mapping | None, "a dict from names of options to values") or {}
+    if progress is not None:
+        function("progress", progress)
+    chosen = [row for grid in _pinned(library.grids, pinned) for row in covering(grid, rng)]
     checks = []
-    for done, options in enumerate(chosen):
+    for done, row in enumerate(chosen):
         if progress:
             progress(done, len(chosen))
-        setup = library.setup(**options)
+        setup = library.setup(**row)
         report = check(
             setup.step,
             setup.loglik,
@@ -89,21 +98,23 @@ def check_library(
             cases=library.cases if cases is None else cases,
             save=save,
         )
-        checks.append((options, report))
+        checks.append((row, report))
     return Survey(library.name, library.version, checks)
 
 
-def _pinned(grids: list[dict[str, tuple[Any, ...]]], pinned: Options) -> list[dict[str, tuple[Any, ...]]]:
+def _pinned(grids: list[registry.Grid], pinned: Mapping[str, Any]) -> list[registry.Grid]:
     for name, value in pinned.items():
         values = list(dict.fromkeys(each for grid in grids for each in grid.get(name, ())))
         if not values:
             known = ", ".join(dict.fromkeys(key for grid in grids for key in grid))
             raise ValueError(f"the options of this library are {known}, and {name!r} is none of them")
-        if value not in values:
-            raise ValueError(f"{name} must be one of {', '.join(map(repr, values))}, but it is {value!r}")
+        if not (isinstance(value, str | int | float) and value in values):
+            raise ValueError(
+                f"options[{name!r}] must be one of {', '.join(map(repr, values))}, but it is {value!r}"
+            )
     fitting = [grid for grid in grids if all(value in grid.get(name, ()) for name, value in pinned.items())]
     if not fitting:
-        raise ValueError(f"no model of this library takes all of {_spelled(pinned)}")
+        raise ValueError(f"no model of this library takes all the options {_spelled(pinned)}")
     return [grid | {name: (value,) for name, value in pinned.items()} for grid in fitting]
 
 

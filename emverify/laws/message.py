@@ -1,10 +1,12 @@
 """A report in words."""
 
+import shlex
 import textwrap
 
 from emverify.laws.findings import Finding, LawResult, Report
 
 WIDTH = 100
+MOST_GUESSES = 10
 
 
 def message(report: Report) -> str:
@@ -15,7 +17,8 @@ def message(report: Report) -> str:
         waived = ", ".join(law.name for law in report.laws.values() if law.reason == reason)
         lines += _wrapped(f"{reason[0].upper()}{reason[1:]}: {waived}.")
     if report.guessed:
-        guess = ", ".join(f"{name}: {kind}" for name, kind in report.guessed.items())
+        guesses = [f"{name}: {kind}" for name, kind in report.guessed.items()]
+        guess = ", ".join(guesses[:MOST_GUESSES] + ["..."] * (len(guesses) > MOST_GUESSES))
         lines += _wrapped(f"Guessed kinds ({guess}). Pass kinds= if that is wrong.")
     for note in report.notes:
         lines += _wrapped(f"Note: {note}")
@@ -36,8 +39,15 @@ def _failure(report: Report, finding: Finding) -> list[str]:
     if finding.explanations:
         lines.append("  It may be innocent:")
         lines += [line for text in finding.explanations for line in _wrapped(text, "    - ", "      ")]
-    replay = f"python {report.saved}" if report.saved else "report.reproducer is a program that shows it"
-    return [*lines, f"  Replay without emverify: {replay} (found with seed={report.seed})"]
+    return [*lines, f"  Replay: {_replay(report)} (found with seed={report.seed})"]
+
+
+def _replay(report: Report) -> str:
+    if not report.saved:
+        return "report.reproducer is a program that shows it"
+    if not report.unsaved:
+        return f"python {shlex.quote(str(report.saved))}"
+    return f"runpy.run_path({str(report.saved)!r})['reproduce'] shows it, given your functions"
 
 
 def _summary(report: Report) -> list[str]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from emverify.laws.calling import called
 from emverify.laws.findings import Undecided
 from emverify.laws.noise import noise, tolerance
 from emverify.laws.specimen import Specimen
@@ -12,7 +13,10 @@ from emverify.numerics import ALGEBRAIC, Array, scaled
 def reference(specimen: Specimen) -> None:
     subject, (old, new) = specimen.subject, specimen.path[:2]
     model, start = _translated(specimen, old)
-    ours, theirs = model.loglik(start), specimen.loglik(old)
+    try:
+        ours, theirs = model.loglik(start), specimen.loglik(old)
+    except ValueError as error:
+        raise ValueError(f"reference must give the parameters in its model's terms: {error}") from None
     slack = tolerance(noise(specimen, old)) + scaled(ALGEBRAIC, ours)
     rows = min((1.0, model.count), key=lambda count: abs(ours / count - theirs))  # loglik may be a mean
     name, gap = type(model).__name__, theirs - ours / rows
@@ -56,8 +60,8 @@ def _translated(specimen: Specimen, x: Array) -> tuple[Any, Any]:
     """Our model for this case, and `x` in its terms."""
     assert specimen.subject.reference
     params = specimen.params(x)
-    given = specimen.subject.reference(params, specimen.data)
-    model, params = given if isinstance(given, tuple) else (given, params)
+    given = called("reference", specimen.subject.reference, params, specimen.data)
+    model, params = given if isinstance(given, tuple) and len(given) == 2 else (given, params)
     if not hasattr(model, "loglik"):
-        raise TypeError(f"reference must return a model, or a model and its parameters, not {given!r:.80}")
+        raise ValueError(f"reference must return a model, or a model and its parameters, not {given!r:.80}")
     return model, params

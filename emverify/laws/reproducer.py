@@ -1,27 +1,18 @@
 """A failure as a program that needs only numpy and the code under test."""
 
-import base64
 import inspect
 import os
-import pickle
-import sys
 import tempfile
 import textwrap
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from emverify.laws.findings import Finding
+from emverify.laws import forms
+from emverify.laws.examination import Examination
+from emverify.laws.expressions import Expressions
 from emverify.laws.subject import Subject
+from emverify.validation import typed
 
-LONGEST_LITERAL = 20_000  # numbers. Larger arrays are pickled
-
-_HELPERS = """\
-def blocks(params):
-    named = params if isinstance(params, dict) else {"params": params}
-    return {name: np.asarray(block) for name, block in named.items()}
-
+_CALLS = """\
 def advance(params):
     return step(copy.deepcopy(params), data)
 
@@ -31,93 +22,81 @@ def prior(params):
 def objective(params):
     return loglik(copy.deepcopy(params), data) + prior(params)
 """
+_BLOCKS = """\
+def blocks(params):
+    named = params if isinstance(params, dict) else {"params": params}
+    return {name: np.asarray(block) for name, block in named.items()}
+"""
+_STANDARD = ("base64", "copy", "functools", "importlib", "pickle", "sys", "tokenize", "types")
 
 
-def reproducer(subject: Subject, finding: Finding, data: Any) -> str:
-    """It calls the code as it is when the program runs, so it stops raising once the fault is mended."""
-    needed = [name for name in ("q", "sample") if f"{name}(" in finding.proof and getattr(subject, name)]
-    functions = {name: getattr(subject, name) for name in ("step", "loglik", "log_prior", *needed)}
-    functions = {name: function for name, function in functions.items() if function}
-    values = {"data": data, **finding.witness}
-    sources = {name: _source(value) for name, value in values.items()}
-    imports, found = _located(functions)
-    missing = [name for name in functions if name not in found] + [n for n, s in sources.items() if s is None]
-    arguments = [*(name for name in functions if name != "log_prior"), *(n for n in missing if n in values)]
-    body = "\n".join([*(f"{n} = {s}" for n, s in sources.items() if s), "", _HELPERS, finding.proof])
-    if missing:
-        ask = f"These could not be saved or imported: {', '.join(missing)}. Call reproduce(...) with them."
-        main = f"sys.exit({ask!r})"
+def reproducer(subject: Subject, failed: Examination) -> tuple[str, tuple[str, ...]]:
+    """The program, and what it could not save or find, which the user must pass to its `reproduce`.
+
+    It calls the code as it is when the program runs, so it stops raising once the fault is mended.
+    """
+    finding, expressions = failed.finding, Expressions()
+    assert finding
+    roles = [
+        "step",
+        "loglik",
+        *(name for name in ("q", "sample") if f"{name}(" in finding.proof),
+        "log_prior",
+    ]
+    functions = {name: expressions.of(given) for name in roles if (given := getattr(subject, name))}
+    values = {name: expressions.of(v) for name, v in {"data": failed.case[1], **finding.witness}.items()}
+    unsaved = tuple(name for name, source in (functions | values).items() if source is None)
+
+    arguments = [name for name in functions if name != "log_prior"] + [n for n in unsaved if n in values]
+    reading, carried = _reading(failed, next(iter(finding.witness)), finding.proof)
+    body = [*(f"{name} = {source}" for name, source in values.items() if source), "", *reading, _CALLS]
+    if unsaved:
+        ask = f"Import reproduce from this file, and pass it {', '.join(arguments)}."
+        main = [f"sys.exit({ask!r})"]
     else:
-        main = "\n".join(
-            [*imports, f"reproduce({', '.join(f'{name}={code}' for name, code in found.items())})"]
-        )
-    return (
-        f"# {finding.law}: {' '.join(finding.headline.split())}\n"
-        "import base64, copy, importlib, pickle, runpy, sys\n\n"
-        "import numpy as np\nfrom numpy import inf, nan\n\n\n"
-        f"def reproduce({', '.join(arguments)}, log_prior=None):\n{textwrap.indent(body, '    ')}\n\n\n"
-        f'if __name__ == "__main__":\n{textwrap.indent(main, "    ")}\n'
+        main = [f"reproduce({', '.join(f'{name}={source}' for name, source in functions.items())})"]
+    code = "\n\n\n".join(
+        [
+            _suite(f"def reproduce({', '.join(arguments)}, log_prior=None):", [*body, finding.proof]),
+            *(helper.rstrip() for helper in (*expressions.helpers, *carried)),
+            _suite('if __name__ == "__main__":', [*([] if unsaved else expressions.loading), *main]),
+        ]
     )
+    about = textwrap.wrap(f"{finding.law}: {finding.headline}. {finding.detail}", 100)
+    head = [*(f"# {line}" for line in about), f"import {', '.join(n for n in _STANDARD if f'{n}.' in code)}"]
+    return "\n".join([*head, "\nimport numpy as np\nfrom numpy import inf, nan\n\n", code, ""]), unsaved
 
 
-def _located(functions: dict[str, Any]) -> tuple[list[str], dict[str, str]]:
-    """Statements that load the functions' modules, and an expression for each that has a name there."""
-    modules: dict[str, tuple[str, list[str]]] = {}
-    found = {}
-    for role, function in functions.items():
-        # A partial or a bound method has no name of its own, but pickle refers to its code by name.
-        space = getattr(inspect.unwrap(getattr(function, "func", function)), "__globals__", {})
-        name = next((name for name, value in space.items() if value is function), None)
-        pickled = None if name else _source(function)
-        if (name or pickled) and os.path.isfile(file := space.get("__file__") or ""):
-            variable = f"code_{len(modules)}"
-            variable, _ = modules.setdefault(file, (variable, _loading(variable, space)))
-            found[role] = pickled or f"{variable}[{name!r}]"
-    return [line for _, lines in modules.values() for line in lines], found
+def _suite(head: str, lines: list[str]) -> str:
+    return f"{head}\n" + textwrap.indent("\n".join(lines), "    ")
 
 
-def _loading(variable: str, space: dict[str, Any]) -> list[str]:
-    path, name = Path(space["__file__"]).resolve(), space["__name__"]
-    if name.startswith("emverify.adapters."):  # these need only their library, so they can be carried along
-        text = "".join(f"    {line!r}\n" for line in path.read_text("utf-8").splitlines(keepends=True))
-        return [f"{variable} = {{'__name__': '__main__'}}", f"exec(\n{text}    , {variable}\n)"]
-    if space.get("__package__") and name in sys.modules and name != "__main__":
-        root = path.parents[name.count(".") + (path.name == "__init__.py")]
-        return [f"sys.path.insert(0, {str(root)!r})", f"{variable} = vars(importlib.import_module({name!r}))"]
-    lines = [f"sys.path.insert(0, {str(path.parent)!r})", f"{variable} = runpy.run_path({str(path)!r})"]
-    named = f"globals().update({{k: v for k, v in {variable}.items() if callable(v)}})  # for pickle"
-    return lines + [named] * (name == "__main__")
+def _reading(failed: Examination, point: str, proof: str) -> tuple[list[str], list[str]]:
+    """The lines that give the proof `blocks` and `form`, if it uses them, and the source that they need."""
+    assert failed.finding
+    params, logs = failed.finding.witness[point], failed.logs
+    if "blocks(" not in proof:
+        return [], []
+    named = params if type(params) is dict else {"params": params}
+    if list(named) == list(forms.Form(params).leaves) and not logs and "form." not in proof:
+        return [_BLOCKS], []
+    return [f"form = Form({point}, {list(logs)})\nblocks = form.read\n"], [inspect.getsource(forms)]
 
 
-def _source(value: Any) -> str | None:
-    """An expression that rebuilds `value` exactly, or None."""
-    if type(value) in (type(None), bool, int, float, str):
-        return repr(value)
-    if type(value) is np.ndarray and value.dtype.kind in "fiub" and 0 < value.size <= LONGEST_LITERAL:
-        return f"np.array({value.tolist()!r}, dtype={value.dtype.name!r})"
-    if isinstance(value, np.floating | np.integer):
-        return f"np.{value.dtype.name}({value.item()!r})"
-    if type(value) in (tuple, list, dict):
-        parts = [_source(part) for part in (value.values() if isinstance(value, dict) else value)]
-        if None in parts:
-            return None
-        if isinstance(value, dict):
-            return (
-                "{"
-                + "".join(f"\n    {key!r}: {part}," for key, part in zip(value, parts, strict=True))
-                + "\n}"
-            )
-        return ("({})" if isinstance(value, tuple) else "[{}]").format("".join(f"{part}, " for part in parts))
-    try:
-        return f"pickle.loads(base64.b64decode({base64.b64encode(pickle.dumps(value))!r}))"
-    except Exception:
-        return None
+def folder_for(save: bool | str | os.PathLike[str]) -> Path | None:
+    """Where reproducers go. A bad place is refused before the work, and nothing is made yet."""
+    if isinstance(save, bool):
+        return Path(tempfile.gettempdir()) if save else None
+    folder = Path(typed("save", save, str | os.PathLike, "a folder, True or False")).absolute()
+    nearest = next(place for place in (folder, *folder.parents) if place.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise ValueError(f"save must be a folder that can be written, but {nearest} is not one")
+    return folder
 
 
-def write(program: str, folder: str | os.PathLike[str] | None) -> Path:
+def write(program: str, folder: Path) -> Path:
     """Save it under a new name, so that nothing is overwritten."""
-    if folder is not None:
-        os.makedirs(folder, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     handle, name = tempfile.mkstemp(".py", "emverify_failure_", folder)
     with open(handle, "w", encoding="utf-8") as file:
         file.write(program)

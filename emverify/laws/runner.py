@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from emverify.coordinates import Kinds
-from emverify.laws.cases import FEWEST, Case, examinations
+from emverify.laws.cases import FEWEST, MOST_CASES, Case, examinations
 from emverify.laws.examination import Examination, examine
 from emverify.laws.findings import LAWS, LawResult, Report, Verdict
 from emverify.laws.guessing import summarised
-from emverify.laws.reproducer import reproducer, write
+from emverify.laws.reproducer import folder_for, reproducer, write
 from emverify.laws.subject import Subject
 from emverify.laws.symmetries import Symmetry
-from emverify.validation import whole
+from emverify.validation import function, whole
 
 DECIDED = 1 / 3  # the share of the cases in which a law must be decided for it to pass
 SIMULATED = 3  # the cases on which the score is checked
@@ -41,16 +41,19 @@ def check(
     reference: Callable[[Any, Any], Any] | None = None,
     cases: int | None = None,
     save: bool | str | os.PathLike[str] = True,
+    progress: Callable[[int, int], object] | None = None,
 ) -> Report:
     """Check that `step(params, data)` climbs `loglik(params, data)` to a stationary point.
 
-    `params` is a dict of arrays or one array, and `data` is anything. `make(rng)` returns `(start, data)`;
-    one such pair, or a hypothesis strategy of them, will do too.
+    `params` is numbers and arrays, alone or in dicts, tuples, lists or dataclasses. Each array in it is a
+    block. `data` is anything. `make(rng)` returns `(start, data)`; one such pair, or a hypothesis strategy of
+    them, will do too. What the code prints, logs or warns is dropped.
 
     - `kinds` maps blocks to "real", "positive", "probability", "simplex" or "spd". Others are guessed.
     - `log_prior(params)` is added to `loglik`.
     - `fixed` names the blocks that `step` holds, or maps them to masks of the entries that it holds.
     - `claim` is "em", "ascent", "constrained", "heuristic" or "stochastic". Each waives more laws.
+    - `seed` decides the cases and the probes, and seeds the global generators for the time of the check.
     - `floors` maps a block to the least value of its entries, or of its eigenvalues if it is "spd".
     - `symmetries` lists changes that must not matter, such as `row_order()`.
     - `q(old, data)` returns Q(·|old), the expected complete-data log-likelihood, as a function of `params`.
@@ -58,24 +61,25 @@ def check(
     - `reference(params, data)` returns one of `emverify.models`, or that and `params` in its terms.
     - `cases` is how many to make: 20 by default, and fewer for models of over 200 parameters.
     - `save` is the folder for a failure's reproducer: True for the temporary one, False for none.
-    """
-    subject = Subject(
-        step, loglik, kinds, log_prior, fixed, claim, floors or {}, symmetries, q, sample, reference
-    )
-    seed = whole("seed", seed, 0)
+    - `progress(done, total)` is called before each case.
 
+    It returns a `Report`, in which an exception from `step` or `loglik` is a finding. A bad argument, or an
+    exception from `make`, raises ValueError.
+    """
+    subject = Subject(step, loglik, kinds, log_prior, fixed, claim, floors, symmetries, q, sample, reference)
+    seed, folder = whole("seed", seed, 0), folder_for(save)
+    count = None if cases is None else whole("cases", cases, 1, MOST_CASES)
+    tell = progress if progress is None else function("progress", progress)
     done: list[Examination] = []
 
-    def examiner(case: Case, index: int) -> Examination:
-        decided = sum("stationary" in each.passed for each in done)
-        thrifty = cases is None and decided >= FEWEST and sum(each.calls for each in done) > CALLS
-        # Shrinking must not lose the law that failed.
-        thrifty = thrifty and not any(each.finding for each in done)
-        rng = np.random.default_rng([seed, index, 1])
-        done.append(examine(subject, case, rng, simulate=index < SIMULATED, search=not thrifty))
+    def examiner(case: Case, index: int, total: int) -> Examination:
+        if tell:
+            tell(min(len(done), total), total)
+        search = count is not None or not _enough(done)
+        done.append(examine(subject, case, (seed, index, 1), simulate=index < SIMULATED, search=search))
         return done[-1]
 
-    found = examinations(make, examiner, None if cases is None else whole("cases", cases, 1), seed)
+    found = examinations(make, examiner, count, seed)
     finding, case = found[-1].finding, found[-1].case
     laws = {name: _result(subject, name, found) for name in LAWS}
     outcomes = {law.outcome for law in laws.values()}
@@ -83,7 +87,7 @@ def check(
     guesses: dict[str, set[str]] = {}
     for name, kinds_seen in (item for each in found for item in each.guessed.items()):
         guesses.setdefault(name, set()).update(kinds_seen)
-    program = reproducer(subject, finding, case[1]) if finding else None
+    program, unsaved = reproducer(subject, found[-1]) if finding else (None, ())
     return Report(
         verdict,
         laws,
@@ -96,8 +100,15 @@ def check(
         finding,
         case if finding else None,
         program,
-        write(program, None if save is True else save) if program and save else None,
+        write(program, folder) if program and folder else None,
+        unsaved,
     )
+
+
+def _enough(done: list[Examination]) -> bool:
+    """Whether the searches so far have settled the law and spent the calls. Shrinking always searches."""
+    decided = sum("stationary" in each.passed for each in done)
+    return decided >= FEWEST and sum(each.calls for each in done) > CALLS and not any(e.finding for e in done)
 
 
 def _result(subject: Subject, law: str, found: list[Examination]) -> LawResult:

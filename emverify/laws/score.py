@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from emverify.laws.calling import Crash, called, number
 from emverify.laws.findings import Undecided
 from emverify.laws.search import Search, line_maximum
-from emverify.laws.specimen import Crash, Specimen, called, number, tried
+from emverify.laws.specimen import Specimen, tried
 from emverify.laws.wording import culprit
 from emverify.numerics import Array
 

@@ -84,7 +84,7 @@ class Search:
         return used if least <= bend <= most else FIRST_SPAN
 
     def _label(self, index: int) -> str:
-        return self.specimen.layout.label(int(self.patch.entries[index]))
+        return self.specimen.label(int(self.patch.entries[index]))
 
     def gradient(self, u: Array, value: float, function: Callable[[Array], float] | None = None) -> Array:
         """In standard errors."""

@@ -1,51 +1,28 @@
 """The code under test on one case, seen through flat vectors. Each call gets its own copy of them."""
 
 import math
-import traceback
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from emverify.coordinates import SOLE, Layout, blocks
+from emverify.coordinates import SOLE, Layout
+from emverify.laws.calling import Crash, called, number
 from emverify.laws.domain import SINGLE, Domain
 from emverify.laws.findings import Finding, Violation
+from emverify.laws.forms import Form
 from emverify.laws.guessing import logged_simplices
 from emverify.laws.subject import Subject
 from emverify.numerics import EPS, Array
-from emverify.validation import numbers
+from emverify.validation import numbers, within
 
-LOWEST_LOG = -700.0  # a finite logarithm must stay finite on the way there and back
+MOST_PARAMETERS = 50_000  # the calls grow with the parameters, and so does the cost of each
+MOST_BLOCKS = 1000
+UNREADABLE = (LookupError, AttributeError, TypeError, ValueError)
 OVERWRITES = (
     "step writes into the parameters that it is given. The check hands it copies; other callers may not."
 )
-
-
-class Crash(Exception):
-    """The user's code raised, or returned something that is no result."""
-
-    def __init__(self, headline: str, trace: str | None = None) -> None:
-        super().__init__(headline)
-        self.headline, self.trace = headline, trace
-
-
-def called(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    try:
-        return function(*arguments)
-    except Exception as error:
-        frames = error.__traceback__ and error.__traceback__.tb_next
-        trace = "".join(traceback.format_exception(type(error), error, frames))
-        raise Crash(f"{name} raised {type(error).__name__}", trace) from None
-
-
-def number(name: str, function: Callable[..., Any], *arguments: Any) -> float:
-    value = called(name, function, *arguments)
-    if isinstance(value, float):
-        return float(value)
-    array = np.asarray(value, dtype=None if hasattr(value, "__float__") else object)
-    if array.size != 1 or array.dtype.kind not in "fiu":
-        raise Crash(f"{name} must return one real number, but it returned {value!r:.80}")
-    return float(array.item())
 
 
 def short(values: Any) -> bool:
@@ -54,26 +31,34 @@ def short(values: Any) -> bool:
     return bool(((mantissas * 2**24) % 1 == 0).all() and ((mantissas * 2**16) % 1 != 0).any())
 
 
+def parameter_count(form: Form) -> int:
+    count = sum(np.size(leaf) for leaf in form.leaves.values())
+    within("start", count, MOST_PARAMETERS, "parameters")
+    within("start", len(form.leaves), MOST_BLOCKS, "blocks")
+    return count
+
+
 class Specimen:
     def __init__(self, subject: Subject, start: Any, data: Any) -> None:
         self.subject, self.data = subject, data
-        self.logged = logged_simplices(start, subject.kinds)
-        """Blocks that are the logarithms of probabilities. The flat vector holds the probabilities."""
-        kinds = subject.kinds
-        if self.logged:
-            start = {name: np.exp(block) if name in self.logged else block for name, block in start.items()}
-            kinds = {name: kind for name, kind in dict(kinds or {}).items() if name not in self.logged}  # type: ignore[arg-type]
-        self.layout = layout = Layout(start, kinds, name="start")
-        self.given = {name: np.asarray(block) for name, block in blocks(start).items()}
-        self.scalars = {name for name, block in blocks(start).items() if np.isscalar(block)}
-        self.domain = Domain(layout, layout.flatten(start), self._fixed(), self._floors())
-        self.start = self.domain.floored(layout.flatten(start))
+        self.form = form = Form(start)
+        parameter_count(form)
+        given, kinds = form.read(start), subject.kinds
         # Single precision stays single, and a held whole number stays whole.
         self.dtypes = {
             name: block.dtype
-            for name, block in self.given.items()
+            for name, block in given.items()
             if block.dtype == np.float32 or (block.dtype.kind in "iub" and subject.holds.get(name) is True)
         }
+        form.logs = logged_simplices(given, kinds)
+        if form.logs:
+            declared = dict.fromkeys(given, kinds) if isinstance(kinds, str) else kinds or {}
+            kinds = {name: kind for name, kind in declared.items() if name not in form.logs}
+        named = form.read(start)
+        params = named[SOLE] if list(named) == [SOLE] else named
+        self.layout = layout = Layout(params, kinds, name="start")
+        self.domain = Domain(layout, layout.flatten(params), self._fixed(), self._floors(), form.kin())
+        self.start = self.domain.floored(layout.flatten(params))
         if np.float32 in self.dtypes.values():
             self.domain.eps = SINGLE
         self.calls = 0
@@ -83,59 +68,68 @@ class Specimen:
 
     def _named(self, argument: str, name: str) -> tuple[int, ...]:
         if name not in self.layout.shapes:
-            raise ValueError(f"{argument} names {name!r}, but the blocks of start are {list(self.given)}")
+            raise ValueError(
+                f"{argument} names {name!r}, but the blocks of start are {list(self.form.leaves)}"
+            )
         return self.layout.shapes[name]
 
     def _fixed(self) -> Any:
         fixed = np.zeros(self.layout.size, dtype=bool)
-        for name, mask in self.subject.holds.items():
-            shape = self._named("fixed", name)
-            if np.asarray(mask).dtype != bool or np.shape(mask) not in ((), shape):
+        for name, given in self.subject.holds.items():
+            shape, mask = self._named("fixed", name), np.asarray(given, dtype=object)
+            if mask.shape not in ((), shape) or not all(isinstance(m, bool | np.bool_) for m in mask.flat):
                 raise ValueError(f"fixed[{name!r}] must be True or a boolean mask of shape {shape}")
             self.layout.split(fixed)[name][...] = mask
         return fixed
 
     def _floors(self) -> dict[str, float]:
-        for name in self.subject.floors:
+        floors = self.subject.floors or {}
+        for name in floors:
             self._named("floors", name)
             if self.layout.kinds[name] == "simplex" and name not in self.layout.guessed:
                 raise ValueError(
                     f'floors cannot bound the simplex {name!r}: pass claim="constrained" instead'
                 )
-        return {
-            name: float(numbers(f"floors[{name!r}]", low, ())) for name, low in self.subject.floors.items()
-        }
+        return {name: float(numbers(f"floors[{name!r}]", low, ())) for name, low in floors.items()}
+
+    def converted(self) -> list[str]:
+        """The blocks that the code is handed in another type than they had in the start."""
+        ours = Form(self.params(self.start)).leaves
+        return [
+            name
+            for name, leaf in self.form.leaves.items()
+            if np.asarray(leaf).dtype.kind != np.asarray(ours[name]).dtype.kind
+            or not (np.isscalar(leaf) or type(leaf) is type(ours[name]))
+        ]
+
+    def label(self, entry: int) -> str:
+        """The name of an entry of the flat vector, as the user would index it."""
+        name, label = self.domain.block_of(entry), self.layout.label(entry)
+        return f"{name}.iloc{label.removeprefix(name)}" if hasattr(self.form.leaves[name], "iloc") else label
 
     def params(self, x: Array) -> Any:
         """A fresh copy of `x`, in the form of the start."""
         named = self.layout.split(x.copy())
-        for name in self.logged:
-            named[name] = np.log(named[name])
         for name, dtype in self.dtypes.items():
             named[name] = named[name].astype(dtype)
-        for name in self.scalars:
-            named[name] = named[name][()]
-        return named if self.layout.named else named[SOLE]
+        return called("the class of the parameters", self.form.built, named)
 
-    def vector(self, params: Any) -> Array:
+    def vector(self, params: Any, source: str = "step") -> Array:
         """What `step` returned, flat. Keys beyond those of the start are ignored."""
-        shapes, found = self.layout.shapes, blocks(params)
-        try:
-            arrays = [np.asarray(found[name]) for name in shapes]
-        except (KeyError, ValueError):
-            arrays = []
-        if arrays and all(
-            array.dtype.kind in "fiub" and (array.shape == shape or array.size == math.prod(shape) == 1)
-            for array, shape in zip(arrays, shapes.values(), strict=True)
-        ):
-            x = np.concatenate(arrays, axis=None, dtype=float)
-            for name in self.logged:
-                logs = x[self.layout.places[name]]
-                logs[:] = np.exp(np.where(logs > -np.inf, np.maximum(logs, LOWEST_LOG), logs))
-            return x
-        if isinstance(params, Mapping | np.ndarray):
-            params = {name: getattr(block, "shape", type(block).__name__) for name, block in found.items()}
-        raise Crash(f"step must return real arrays of the shapes {shapes}, but it returned {params!r:.200}")
+        shapes, found = self.layout.shapes, params
+        with suppress(*UNREADABLE):
+            named = self.form.read(params)
+            if all(array.dtype.kind in "fiub" for array in named.values()):
+                if all(
+                    array.shape == shape or array.size == math.prod(shape) == 1
+                    for array, shape in zip(named.values(), shapes.values(), strict=True)
+                ):
+                    return np.concatenate(list(named.values()), axis=None, dtype=float)
+                found = {name: array.shape for name, array in named.items()}
+        raise Crash(
+            f"{source} must return parameters like start, of the shapes {shapes!r:.200}, "
+            f"but it returned {' '.join(repr(found).split()):.200}"
+        )
 
     def step(self, x: Array) -> Array:
         self.calls += 1
@@ -146,8 +140,11 @@ class Specimen:
         return new
 
     def _observe(self, x: Array, given: Any, new: Array) -> None:
-        before, after = blocks(self.params(x)), blocks(given)
-        if not all(np.array_equal(block, after.get(name, ())) for name, block in before.items()):
+        try:
+            intact = np.array_equal(self.vector(given), self.vector(self.params(x)))
+        except Crash:
+            intact = False
+        if not intact:
             self.notes.append(OVERWRITES)
         if any(short(new[place][new[place] != x[place]]) for place in self.layout.places.values()):
             self.domain.eps = SINGLE

@@ -1,22 +1,19 @@
-"""The first steps from the start that was given, and from starts far from it."""
+"""The first steps from the start that was given."""
 
+import copy
 import math
+from typing import Any
 
 import numpy as np
 
-from emverify.laws.collapse import excusable, warmed
-from emverify.laws.domain import Patch
-from emverify.laws.findings import Undecided
+from emverify.laws.calling import Crash, called, number
 from emverify.laws.noise import GAIN
-from emverify.laws.specimen import Crash, Specimen
-from emverify.laws.walking import Breakdown, Walk, infeasible
+from emverify.laws.specimen import Specimen
+from emverify.laws.walking import Breakdown, Walk
 from emverify.numerics import Array
 
 OPENING = 6
-DISTANCES = (0.1, 0.7, 2.0)
-DEEPEST = 10  # a far start's objective is at most this many times further below zero than the start's
-COLD = (1e-2, 1e-3, 1e-4)
-FAR_FAILURE = "from a start far from those of make, {}. That was not held against it."
+TRUNCATED = 1e-3  # a relative difference that no mixing of precisions explains
 
 
 def first_value(specimen: Specimen) -> float:
@@ -63,7 +60,7 @@ def repeatable(specimen: Specimen, x: Array, value: float, output: Array) -> Non
         raise specimen.violation(
             "repeatable",
             "step gives different results for the same input",
-            f"{specimen.layout.label(entry)} differs by {gaps[entry]:.2g} of its size. "
+            f"{specimen.label(entry)} differs by {gaps[entry]:.2g} of its size. "
             "Perhaps step keeps state between calls, or writes into the data.",
             (stochastic,),
             block=block,
@@ -73,8 +70,9 @@ def repeatable(specimen: Specimen, x: Array, value: float, output: Array) -> Non
         )
 
 
-def opening(specimen: Specimen) -> Walk:
-    """One step from the start, taken twice."""
+def opening(specimen: Specimen, start: Any) -> Walk:
+    """One step from the start, taken twice. `start` is as the user gave it."""
+    unconverted = _as_given(specimen, start)
     first_value(specimen)
     walk = Walk(specimen, specimen.start, "the start")
     try:
@@ -84,82 +82,59 @@ def opening(specimen: Specimen) -> Walk:
     specimen.path = walk.points
     if not specimen.subject.exemption("repeatable"):
         repeatable(specimen, specimen.start, walk.values[0], first)
+        if unconverted is not None and not specimen.domain.floors:
+            _same_for_floats(specimen, start, unconverted, first)
     if walk.values[1] >= walk.values[0]:
         specimen.domain.calibrate(first)
     return walk
 
 
-def forgets(specimen: Specimen) -> bool:
-    """Whether the step's output owes little to its input, so that it obeys any constraint after one step.
-
-    A damped step does not: from outside its set it would slide in, and the objective could fall all the way.
-    """
-    x, domain = specimen.path[-1], specimen.domain
-    output = specimen.attempt(warmed(specimen, x, 1e4))
-    return bool((output != specimen.attempt(x)).any() and (np.abs(output) <= 300 * domain.reach(x)).all())
-
-
-def from_afar(specimen: Specimen, centre: Array, rng: np.random.Generator) -> None:
-    """Watch a few steps from random points around `centre`, from close by to far away."""
-    domain, grace = specimen.domain, int(specimen.subject.claim == "constrained")
+def _as_given(specimen: Specimen, start: Any) -> Array | None:
+    """The step from a start whose types the check cannot keep. Code that needs them is not at fault."""
+    subject = specimen.subject
+    if not (converted := specimen.converted()):
+        return None
     try:
-        patch = Patch(domain, centre, domain.on_edge(centre))
-    except np.linalg.LinAlgError:
-        return
-    domain.confirm()
-    value = specimen.value(specimen.start)
-    lowest = value - DEEPEST * max(abs(value), 1)
-    # A real entry moves by what it and its block span, however far from the origin that is.
-    spread = np.abs(centre - specimen.start)
-    for place in specimen.layout.places.values():
-        spread[place] += centre[place].std() if centre[place].size else 0
-    sizes = np.where(patch.real, np.minimum(spread[patch.entries] / patch.units, 1), 1)
-    for distance in DISTANCES:
-        u = distance * sizes * rng.normal(size=patch.size)
-        walks = (Walk(specimen, patch.point(u / 3**k), "a random start") for k in range(8))
-        if walk := next((walk for walk in walks if walk.values[0] >= lowest), None):
-            _watch(walk, 8 if grace else 3, grace)
-    if not grace:
-        _cold(specimen, specimen.path[1])
-
-
-def _watch(walk: Walk, count: int, grace: int) -> None:
-    """Falls count from any start. A breakdown is only noted, since we may have asked too much."""
+        specimen.calls += 2
+        number("loglik", subject.loglik, copy.deepcopy(start), specimen.data)
+        output = specimen.vector(called("step", subject.step, copy.deepcopy(start), specimen.data))
+    except Crash:
+        return None
     try:
-        walk.go(count, grace=grace)
-    except Breakdown as broken:
-        if isinstance(verdict := walk.judge(broken), Undecided):
-            return
-        if np.isfinite(broken.output).all() and "sum to one" in broken.crash.headline and not grace:
-            raise verdict from None
-        walk.specimen.notes.append(FAR_FAILURE.format(broken.crash.headline))
-    except Undecided:
-        pass
+        specimen.loglik(specimen.start)
+        specimen.step(specimen.start)
+    except Crash as crash:
+        raise ValueError(
+            f"the code works on start as given, but not with numpy floats for {', '.join(converted)}. "
+            f"If that is a setting, name it in fixed=; if not, convert it inside the functions. {crash}"
+        ) from None
+    return output
 
 
-def _cold(specimen: Specimen, x: Array) -> None:
-    """Mixing weights are means of posteriors, which exist wherever the likelihood is finite.
+def _same_for_floats(specimen: Specimen, start: Any, theirs: Array, ours: Array) -> None:
+    gaps = np.abs(theirs - ours) / specimen.domain.reach(ours)
+    if gaps.max() > TRUNCATED:
+        entry = int(np.argmax(gaps))
+        block = specimen.domain.block_of(entry)
+        raise specimen.violation(
+            "repeatable",
+            "step gives another result if its start is turned into floats",
+            f"{specimen.label(entry)} is {theirs[entry]:.6g} from the start as it was given, and "
+            f"{ours[entry]:.6g} from floats. Perhaps step writes fractions into an array of whole numbers.",
+            ("If your starts are always arrays of floats, let make give such ones.",),
+            block=block,
+            points={"floats": specimen.start},
+            witness={"given": start},
+            proof=f"a, b = (blocks(advance(start))[{block!r}] for start in (given, floats))\n"
+            f"assert np.abs(a - b).max() <= {abs(theirs - ours)[entry] / 2:.3g}, (a, b)",
+        )
 
-    So no narrow start may turn all of a mixture into NaN. A chain is spared: the textbook's scaled recursion
-    overflows there too.
-    """
-    domain = specimen.domain
-    rows = [entries for kind, entries, _ in domain.pieces if kind == "simplex"]
-    mixture = len(rows) == 1 and rows[0].size == rows[0].shape[-1] and not domain.fixed[rows[0]].any()
-    for factor in COLD if mixture else ():
-        start = warmed(specimen, x, factor)
-        output = specimen.attempt(start)
-        if np.isfinite(output).all():
-            continue
-        try:
-            lost = np.isnan(specimen.step(start)[~domain.fixed]).all()
-        except Crash:
-            return
-        if lost and math.isfinite(specimen.value(start)) and not excusable(specimen, start, output, x):
-            detail = (
-                f"It happens when the variances or rates are {factor:g} times their usual size. loglik "
-                "is still finite there, so the E step's densities probably underflow: use their logarithms."
-            )
-            crash = Crash(f"step left the domain: {domain.admit(output)}")
-            raise infeasible(specimen, Breakdown(start, output, crash), detail)
-        return
+
+def descends(specimen: Specimen) -> bool:
+    """Whether every early step lowers the objective, as a sound step does to a loss."""
+    x, values = specimen.start, [specimen.value(specimen.start)]
+    for _ in range(OPENING):
+        values.append(specimen.value(x := specimen.attempt(x)))
+        if not -math.inf < values[-1] <= values[-2] + GAIN:
+            return False
+    return values[1] < values[0] - GAIN

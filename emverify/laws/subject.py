@@ -1,15 +1,13 @@
 """The code under test, with what its author declared about it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 from emverify.coordinates import Kinds
 from emverify.laws.findings import LAWS
-from emverify.methods.blackbox import BlackBox
-
-if TYPE_CHECKING:
-    from emverify.laws.symmetries import Symmetry
+from emverify.laws.symmetries import Symmetry
+from emverify.validation import function, one_of, typed
 
 _INEXACT = ("maximises", "jacobian")
 WAIVED = {
@@ -39,26 +37,25 @@ class Subject:
     log_prior: Callable[[Any], float] | None = None
     fixed: Collection[str] | Mapping[str, Any] = ()
     claim: str = "ascent"
-    floors: Mapping[str, float] = field(default_factory=dict)
-    symmetries: Sequence["Symmetry"] = ()
+    floors: Mapping[str, float] | None = None
+    symmetries: Sequence[Symmetry] = ()
     q: Callable[[Any, Any], Callable[[Any], float]] | None = None
     sample: Callable[[Any, Any, Any], Any] | None = None
     reference: Callable[[Any, Any], Any] | None = None
 
     def __post_init__(self) -> None:
-        BlackBox(self.step, self.loglik, None, self.kinds)
-        if self.claim not in tuple(WAIVED):
-            raise ValueError(f"claim must be one of {', '.join(WAIVED)}, but it is {self.claim!r}")
+        function("step", self.step)
+        function("loglik", self.loglik)
         for name in ("log_prior", "q", "sample", "reference"):
-            if not ((given := getattr(self, name)) is None or callable(given)):
-                raise TypeError(f"{name} must be a function, but it is {given!r}")
-        if not isinstance(self.fixed, Collection):
-            raise TypeError(f"fixed must list names of blocks, but it is {self.fixed!r}")
-        if not isinstance(self.floors, Mapping):
-            raise TypeError(f"floors must map names of blocks to numbers, but it is {self.floors!r}")
-        listed = self.symmetries if isinstance(self.symmetries, Sequence) else [None]
-        if not all(hasattr(symmetry, "transform") for symmetry in listed):
-            raise TypeError(f"symmetries must be a list such as [row_order()], but it is {self.symmetries!r}")
+            if (given := getattr(self, name)) is not None:
+                function(name, given)
+        one_of("claim", self.claim, WAIVED)
+        typed("kinds", self.kinds, Mapping | str | None, "a dict from names of blocks to kinds")
+        typed("floors", self.floors, Mapping | None, "a dict from names of blocks to numbers")
+        for name in typed("fixed", self.fixed, Collection, "a list of names of blocks"):
+            typed("each name in fixed", name, str, "text")
+        for symmetry in typed("symmetries", self.symmetries, Sequence, "a list such as [row_order()]"):
+            typed("each of symmetries", symmetry, Symmetry, "a Symmetry, such as row_order()")
 
     @property
     def holds(self) -> Mapping[str, Any]:

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable
 
+from emverify.laws.calling import Crash, called, number
 from emverify.laws.collapse import COLLAPSE, degenerate
 from emverify.laws.findings import Undecided
 from emverify.laws.search import Search
-from emverify.laws.specimen import Crash, Specimen, called, number, tried
+from emverify.laws.specimen import Specimen, tried
 from emverify.laws.wording import FLOOR, PRIOR, culprit
 from emverify.numerics import Array
 

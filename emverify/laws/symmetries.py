@@ -3,154 +3,194 @@
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from emverify.coordinates import SOLE, blocks
 from emverify.laws.domain import SINGLE
+from emverify.laws.forms import Form
+from emverify.laws.rows import Key, changed, part, taken
 from emverify.numerics import EPS
+from emverify.validation import function, numbers, require, typed, whole
 
-Key = str | int | None
-"""Where an array is in `data`: a key of a dict, a place in a tuple, or None for `data` itself."""
+HIGHEST_POWER = 16
+MOST_AXES = 64  # of a numpy array
 
 
 def _same(params: Any) -> Any:
     return params
 
 
-class Twin(NamedTuple):
-    """The same problem in another form."""
+@dataclass(frozen=True, eq=False)
+class Twin:
+    """The same problem in another form, as a `Symmetry` makes it.
+
+    `there` turns parameters of the original into those of the twin, and `back` undoes that. `copies` is how
+    many times `data` holds each row. `original` is the data to compare with, if those had to change too.
+    """
 
     data: Any
     there: Callable[[Any], Any] = _same
-    """From parameters of the original to those of the twin."""
     back: Callable[[Any], Any] = _same
     copies: int = 1
-    """How many times the twin holds each row."""
     original: Any = None
-    """The data to compare with, if the symmetry had to change them too."""
+
+    def __post_init__(self) -> None:
+        function("there", self.there)
+        function("back", self.back)
+        whole("copies", self.copies, 1)
 
 
 @dataclass(frozen=True)
 class Symmetry:
+    """A change that must not matter, for `check(symmetries=[...])`.
+
+    `transform(data, rng)` returns a `Twin`. A failure's message has `name`, and `hint` as the usual cause.
+    """
+
     name: str
     transform: Callable[[Any, np.random.Generator], Twin]
-    """From the data and a random generator."""
     hint: str = ""
-    """What a failure usually means."""
+
+    def __post_init__(self) -> None:
+        typed("name", self.name, str, "text")
+        function("transform", self.transform)
+        typed("hint", self.hint, str, "text")
 
 
-def _part(data: Any, key: Key) -> Any:
-    try:
-        return np.asarray(data if key is None else data[key])
-    except (KeyError, IndexError, TypeError):
-        raise ValueError(f"symmetries name the part {key!r} of the data, which has no such part") from None
-
-
-def _replaced(data: Any, changes: Mapping[Key, Any]) -> Any:
-    if None in changes:
-        return changes[None]
-    if isinstance(data, Mapping):
-        return {**data, **changes}
-    return getattr(data, "_make", type(data))(changes.get(i, part) for i, part in enumerate(data))
-
-
-def _rows(data: Any, keys: tuple[Key, ...]) -> dict[Key, Any]:
-    """The arrays with one entry for each row: those named, or else all that are as long as the longest."""
-    if keys or not isinstance(data, Mapping | tuple | list):
-        return {key: _part(data, key) for key in keys or (None,)}
-    parts = data.items() if isinstance(data, Mapping) else enumerate(data)
-    arrays = {key: part for key, part in parts if isinstance(part, np.ndarray) and part.ndim}
-    if not arrays:
-        raise ValueError("symmetries need data that are an array, or a tuple or dict that holds arrays")
-    return {key: part for key, part in arrays.items() if len(part) == max(map(len, arrays.values()))}
-
-
-def _taken(data: Any, keys: tuple[Key, ...], choose: Callable[[int], Any]) -> Any:
-    rows = _rows(data, keys)
-    chosen = choose(len(next(iter(rows.values()))))
-    return _replaced(data, {key: part[chosen] for key, part in rows.items()})
+def _check_keys(name: str, *keys: Key) -> None:
+    for key in keys:
+        typed(name, key, str | int | None, "the name or the place of a part of the data")
 
 
 def _mapped(changes: Mapping[str, Callable[[Any], Any]]) -> Callable[[Any], Any]:
     def apply(params: Any) -> Any:
-        named = dict(blocks(params))
-        for name in changes.keys() - named.keys():
-            raise ValueError(f"symmetries name {name!r}, but the blocks of start are {list(named)}")
-        named |= {name: change(named[name]) for name, change in changes.items()}
-        return named if isinstance(params, Mapping) else named[SOLE]
+        form = Form(params)
+        named = form.read(params)
+        for name, change in changes.items():
+            if name not in named:
+                raise ValueError(f"symmetries name {name!r}, but the blocks of start are {list(named)}")
+            try:
+                named[name] = np.asarray(change(named[name]))
+            except np.exceptions.AxisError as error:
+                raise ValueError(f"symmetries give a bad axis for {name}: {error}") from None
+        return form.built(named)
 
     return apply
 
 
 def row_order(*keys: Key) -> Symmetry:
-    """The rows are independent, so their order is nothing. `keys` name the arrays of rows, if need be."""
+    """The rows are independent, so shuffling them changes nothing. It finds loops that end early.
+
+    `keys` are the keys, fields or places of the parts of the data that have rows. By default those are the
+    data themselves, or in a dict, tuple or dataclass each part that is as long as the longest.
+    """
+    _check_keys("each of keys", *keys)
     hint = "A loop that ends early, or state that passes from one row to the next, does this."
-    return Symmetry("row order", lambda data, rng: Twin(_taken(data, keys, rng.permutation)), hint)
+    return Symmetry("row order", lambda data, rng: Twin(taken(data, keys, rng.permutation)), hint)
 
 
 def duplication(*keys: Key) -> Symmetry:
-    """Every row twice gives the same step."""
+    """Every row twice gives the same step. It finds n − 1 and hidden priors.
+
+    `keys` are as for `row_order`.
+    """
+    _check_keys("each of keys", *keys)
 
     def transform(data: Any, rng: np.random.Generator) -> Twin:
-        return Twin(_taken(data, keys, lambda count: np.tile(np.arange(count), 2)), copies=2)
+        return Twin(taken(data, keys, lambda count: np.tile(np.arange(count), 2)), copies=2)
 
     return Symmetry("duplication", transform, "A prior, or a denominator of n − 1, does this.")
 
 
 def weights_as_repeats(weights: Key, *keys: Key) -> Symmetry:
-    """A row of weight 3 is three rows of weight 1. `weights` is where the weights are in the data."""
+    """A row of weight 3 is three rows of weight 1. It finds sums that forget the weights.
+
+    `weights` is the key of the weights in the data, and `keys` are as for `row_order`.
+    """
+    _check_keys("weights", weights)
+    _check_keys("each of keys", *keys)
+    rows = (*keys, weights) if keys else ()
 
     def transform(data: Any, rng: np.random.Generator) -> Twin:
-        given = _part(data, weights)
-        counts = rng.integers(1, 4, len(given))
-        repeated = _taken(data, keys, lambda count: np.repeat(np.arange(count), counts))
-        plain = _replaced(repeated, {weights: np.ones(counts.sum(), given.dtype)})
-        return Twin(plain, original=_replaced(data, {weights: counts.astype(given.dtype)}))
+        counts = rng.integers(1, 4, np.size(part(data, weights)))
+        weighted = changed(data, weights, lambda given: counts.astype(given.dtype).reshape(given.shape))
+        repeated = taken(data, rows, lambda count: np.repeat(np.arange(count), np.resize(counts, count)))
+        return Twin(changed(repeated, weights, np.ones_like), original=weighted)
 
     return Symmetry("weights as repeats", transform, "Some sum leaves the weights out, or uses them twice.")
 
 
 def labels(**axes: int | tuple[int, ...]) -> Symmetry:
-    """The components can be renamed. For each block, the axis or axes that run over them."""
+    """The components can be renamed. It finds wrong indices.
+
+    `axes` gives each block's axes over the components: `labels(means=0, transitions=(0, 1))`.
+    """
+    if not axes:
+        raise ValueError("labels needs the axis of at least one block, as in labels(means=0)")
+    for name, given in axes.items():
+        for axis in given if isinstance(given, tuple) else [given]:
+            whole(f"the axis of {name}", axis, -MOST_AXES, MOST_AXES)
 
     def turned(by: int) -> Callable[[Any], Any]:
-        return _mapped({name: lambda b, axis=axis: np.roll(b, by, axis) for name, axis in axes.items()})
+        return _mapped({name: partial(np.roll, shift=by, axis=axis) for name, axis in axes.items()})
 
     hint = "An index that is fixed or off by one does this."
     return Symmetry("labels", lambda data, rng: Twin(data, turned(1), turned(-1)), hint)
 
 
 def units(key: Key = None, /, **powers: float) -> Symmetry:
-    """The data at `key` can be in other units. For each block, its power of them: means=1, covariances=2."""
+    """The data can be in other units. It finds ridges, floors and other absolute constants.
+
+    `key` is the part of the data that is rescaled, or None for all. `powers` gives each block's power of the
+    unit: `units(means=1, covariances=2)`.
+    """
+    _check_keys("key", key)
+    for name, given in powers.items():
+        power = numbers(f"the power of {name}", given, ())
+        require(
+            f"the power of {name}", power, abs(power) <= HIGHEST_POWER, f"must be within ±{HIGHEST_POWER}"
+        )
+        powers[name] = float(power)
 
     def scaled(factor: float) -> Callable[[Any], Any]:
-        return _mapped({name: lambda b, power=power: b * factor**power for name, power in powers.items()})
+        return _mapped({name: partial(np.multiply, factor**power) for name, power in powers.items()})
 
     def transform(data: Any, rng: np.random.Generator) -> Twin:
         factor = 2.0 ** int(rng.choice([-14, -10, 10]))  # a power of two adds no rounding
-        return Twin(_replaced(data, {key: _part(data, key) * factor}), scaled(factor), scaled(1 / factor))
+        return Twin(changed(data, key, lambda x: x * factor), scaled(factor), scaled(1 / factor))
 
     return Symmetry("units", transform, "A ridge, a floor or another absolute constant does this.")
 
 
-def origin(key: Key = None, /, *, locations: Collection[str]) -> Symmetry:
-    """The data at `key` can be far from zero, and only the blocks in `locations` move with them."""
+def origin(key: Key = None, *, locations: Collection[str]) -> Symmetry:
+    """The data can be far from zero. It finds cancellation in E[x²] − E[x]².
+
+    `key` is the part of the data that is moved, or None for all. `locations` names the blocks that move too.
+    """
+    _check_keys("key", key)
+    listed = typed("locations", locations, Collection, "a list of names of blocks")
+    names = [
+        typed("each of locations", n, str, "text") for n in ([listed] if isinstance(listed, str) else listed)
+    ]
+    if not names:
+        raise ValueError("locations must name at least one block")
 
     def moved(by: float) -> Callable[[Any], Any]:
-        return _mapped(
-            dict.fromkeys([locations] if isinstance(locations, str) else locations, lambda b: b + by)
-        )
+        return _mapped(dict.fromkeys(names, lambda block: block + by))
 
     def transform(data: Any, rng: np.random.Generator) -> Twin:
-        x = _part(data, key)
-        # Far enough that squares lose most of their digits, while differences keep over half of theirs.
-        reach = (SINGLE if x.dtype == np.float32 else EPS) ** -0.42
-        shift = 2.0 ** math.floor(math.log2(reach * (np.nanstd(x, axis=0).min() or 1)))
-        far = x + shift
-        return Twin(
-            _replaced(data, {key: far}), moved(shift), moved(-shift), 1, _replaced(data, {key: far - shift})
-        )
+        shift = 0.0
+
+        def far(x: Any) -> Any:
+            nonlocal shift
+            # Far enough that squares lose most of their digits, while differences keep over half of theirs.
+            reach = (SINGLE if x.dtype == np.float32 else EPS) ** -0.42
+            shift = 2.0 ** math.floor(math.log2(reach * (np.nanstd(x, axis=0).min() or 1)))
+            return x + shift
+
+        twin = changed(data, key, far)
+        return Twin(twin, moved(shift), moved(-shift), original=changed(twin, key, lambda x: x - shift))
 
     return Symmetry("origin", transform, "Cancellation in E[x²] − E[x]² does this: centre before squaring.")

@@ -4,17 +4,21 @@ import copy
 
 import numpy as np
 
+from emverify.laws.calling import Crash
 from emverify.laws.collapse import COLLAPSE, degenerate
 from emverify.laws.findings import Undecided, Violation
 from emverify.laws.noise import noise, tolerance
-from emverify.laws.specimen import Crash, Specimen
+from emverify.laws.specimen import Specimen
 from emverify.laws.symmetries import Symmetry, Twin
 from emverify.laws.wording import culprit
+from emverify.numerics import Array
+from emverify.validation import typed
 
 
 def symmetric(specimen: Specimen, rng: np.random.Generator) -> None:
     for symmetry in specimen.subject.symmetries:
         twin = symmetry.transform(copy.deepcopy(specimen.data), rng)
+        typed(f"the result of the transform of {symmetry.name!r} in symmetries", twin, Twin, "a Twin")
         ours, theirs = copy.copy(specimen), copy.copy(specimen)
         ours.data, theirs.data = specimen.data if twin.original is None else twin.original, twin.data
         try:
@@ -26,8 +30,12 @@ def symmetric(specimen: Specimen, rng: np.random.Generator) -> None:
 def _compare(symmetry: Symmetry, twin: Twin, ours: Specimen, theirs: Specimen) -> None:
     """Both results are judged on the original problem, whose arithmetic the twin's may be spoiling."""
     domain = ours.domain
-    mirrored = ours.vector(twin.there(ours.params(ours.start)))
-    old = ours.vector(twin.back(ours.params(mirrored)))
+
+    def through(name: str, x: Array) -> Array:
+        return ours.vector(getattr(twin, name)(ours.params(x)), f"{name}, of a twin in symmetries,")
+
+    mirrored = through("there", ours.start)
+    old = through("back", mirrored)
     new = ours.attempt(old)
     if not np.isfinite(ours.value(new)) or degenerate(ours, new, 0):
         raise Undecided(COLLAPSE)
@@ -45,8 +53,8 @@ def _compare(symmetry: Symmetry, twin: Twin, ours: Specimen, theirs: Specimen) -
         )
 
     try:
-        other = ours.vector(twin.back(ours.params(theirs.step(mirrored))))
-        gained = theirs.loglik(ours.vector(twin.there(ours.params(new)))) - theirs.loglik(mirrored)
+        other = through("back", theirs.step(mirrored))
+        gained = theirs.loglik(through("there", new)) - theirs.loglik(mirrored)
     except Crash as crash:
         proof = "loglik(step(twin_start, twin), twin)"
         raise broken(f"{crash.headline} under the symmetry of", "", proof, traceback=crash.trace) from None

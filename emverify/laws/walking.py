@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from emverify.laws.calling import Crash
 from emverify.laws.collapse import COLLAPSE, collapsing, excusable, thin, vanished
+from emverify.laws.domain import Breach
 from emverify.laws.findings import Undecided
 from emverify.laws.noise import GAIN, noise, tolerance
-from emverify.laws.specimen import Crash, Specimen
+from emverify.laws.specimen import Specimen
 from emverify.laws.wording import FALLS, FEASIBILITY, culprit, steps
 from emverify.loop import Run, iterate
 from emverify.methods.blackbox import BlackBox
@@ -22,9 +24,11 @@ GROSS = 0.05  # nats. Rounding that loses this much is a fault in any precision
 class Breakdown(Exception):
     """The step from `x` gave nothing usable."""
 
-    def __init__(self, x: Array, output: Array, crash: Crash) -> None:
-        super().__init__(crash.headline)
-        self.x, self.output, self.crash = x, output, crash
+    def __init__(self, x: Array, output: Array, cause: Crash | Breach) -> None:
+        self.breach = cause if isinstance(cause, Breach) else None
+        self.crash = cause if isinstance(cause, Crash) else Crash(f"step left the domain: {cause.rule}")
+        super().__init__(self.crash.headline)
+        self.x, self.output = x, output
 
 
 class Walk:
@@ -42,8 +46,8 @@ class Walk:
         try:
             new = specimen.step(x)
             value = specimen.value(new)
-            if rule := specimen.domain.admit(new, math.isfinite(value)):
-                raise Crash(f"step left the domain: {rule}")
+            if breach := specimen.domain.admit(new, math.isfinite(value)):
+                raise Breakdown(x, new, breach)
             _held(specimen, x, new)
             if not math.isfinite(value):
                 value = specimen.objective(new)  # again, for its traceback
@@ -106,36 +110,28 @@ class Walk:
 
 
 def infeasible(specimen: Specimen, broken: Breakdown, detail: str) -> Exception:
-    headline = broken.crash.headline
-    rule = headline.partition("step left the domain: ")[2]
-    block = next((name for name in specimen.layout.shapes if rule.startswith((f"{name} ", f"{name}["))), None)
-    entries = "after" if block is None else f"blocks(after)[{block!r}]"
-    test = next((test for words, test in _RULES.items() if words in rule), "True")
-    floor = specimen.domain.floors.get(block or "")
+    block, proof = None, ["after = advance(before)"]
+    if breach := broken.breach:
+        block = specimen.domain.block_of(int(breach.entries.flat[0]))
+        flat = "np.concatenate([blocks(after)[name] for name in blocks(before)], axis=None)"
+        whole = specimen.domain.is_block(breach.entries)
+        x = f"blocks(after)[{block!r}]" if whole else f"{flat}[np.array({breach.entries.tolist()})]"
+        proof += [f"x = {x}", f"assert {breach.test}, x"]
+    else:
+        proof += [
+            "assert all(np.size(blocks(after)[k]) == np.size(v) for k, v in blocks(before).items()), after",
+            "assert np.isfinite(objective(after)), after",
+        ]
     return specimen.violation(
         "feasible",
-        headline,
+        broken.crash.headline,
         detail,
-        FEASIBILITY if rule and "finite" not in rule.split() else (),
+        FEASIBILITY if breach and np.isfinite(broken.output).all() else (),
         block=block,
         points={"before": broken.x},
         traceback=broken.crash.trace,
-        proof=f"after = advance(before)\nx = {entries}\n"
-        + (f"assert {test.format(floor=floor)}, x\n" if block else "")
-        + "assert all(np.size(blocks(after)[k]) == np.size(v) for k, v in blocks(before).items()), after\n"
-        "assert np.isfinite(objective(after)), after",
+        proof="\n".join(proof),
     )
-
-
-_RULES = {
-    "be finite": "np.isfinite(x).all()",
-    "definite": "np.linalg.eigvalsh(x).min() > 0",
-    "positive": "x.min() >= 0",
-    "between": "0 <= x.min() and x.max() <= 1 + 1e-6",
-    "sum to one": "np.abs(x.sum(axis=-1) - 1).max() <= 1e-6",
-    "symmetric": "np.allclose(x, np.swapaxes(x, -1, -2), rtol=1e-6, atol=0)",
-    "floor": "(np.linalg.eigvalsh(x) if x.ndim > 1 and np.array_equal(x, x.mT) else x).min() >= {floor}",
-}
 
 
 def _held(specimen: Specimen, old: Array, new: Array) -> None:
@@ -147,7 +143,7 @@ def _held(specimen: Specimen, old: Array, new: Array) -> None:
         raise specimen.violation(
             "held",
             f"step moves {block}, which is declared fixed",
-            f"{specimen.layout.label(entry)} goes from {old[entry]:.10g} to {new[entry]:.10g}.",
+            f"{specimen.label(entry)} goes from {old[entry]:.10g} to {new[entry]:.10g}.",
             ("If step is meant to estimate it, leave it out of fixed=.",),
             block=block,
             points={"before": old},
@@ -210,4 +206,4 @@ def rush(specimen: Specimen, x: Array, count: int, tol: float, *, blind: bool = 
         return x, False
     end = flat(run.params)
     possible = not blind or math.isfinite(specimen.value(end))
-    return (x, False) if not possible or domain.admit(end) else (end, run.status == "converged")
+    return (x, False) if not possible or domain.admit(end) else (end, run.status in ("converged", "stalled"))

@@ -54,4 +54,4 @@ def culprit(
     entry = place.start + int(np.argmax(change[place]))
     a, b = worse[entry], better[entry]
     digits = 2 + min(max(math.ceil(math.log10(max(abs(a), abs(b)) / abs(a - b))), 1), 15) if a != b else 6
-    return block, Entry(layout.label(entry), f"{a:.{digits}g}", f"{b:.{digits}g}")
+    return block, Entry(specimen.label(entry), f"{a:.{digits}g}", f"{b:.{digits}g}")

@@ -1,5 +1,6 @@
 """The result of a check, or of a library's survey, as JSON."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -27,6 +28,7 @@ def _report(report: Report) -> dict[str, Any]:
         "notes": list(report.notes),
         "finding": report.finding and _finding(report.finding),
         "reproducer": report.saved and str(report.saved),
+        "unsaved": list(report.unsaved),
         "message": str(report),
     }
 
@@ -37,8 +39,10 @@ def _finding(finding: Finding) -> dict[str, Any]:
 
 def _plain(value: Any) -> Any:
     """What JSON can hold. A number that is not finite, and an object of the user's, become null."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+    if hasattr(value, "__array__"):
+        value = np.asarray(value).tolist()
+    elif dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
         return {str(key): _plain(part) for key, part in value.items()}
     if isinstance(value, list | tuple):

@@ -65,11 +65,11 @@ def test_a_chain_of_counts_keeps_its_score():
 def test_bad_arguments_are_named():
     mixture, hmm = imported("sklearn.mixture"), imported("hmmlearn.hmm")
     x = rows("full", 2)
-    with pytest.raises(TypeError, match="not BayesianGaussianMixture"):
+    with pytest.raises(ValueError, match="not BayesianGaussianMixture"):
         from_fitted(mixture.BayesianGaussianMixture(), x)
     with pytest.raises(ValueError, match="not been fitted"):
         from_fitted(mixture.GaussianMixture(), x)
     with pytest.raises(ValueError, match="x has 1 columns"):
         from_fitted(mixture.GaussianMixture().fit(x), x[:, :1])
-    with pytest.raises(ValueError, match="lengths must be positive and sum"):
+    with pytest.raises(ValueError, match="lengths must sum"):
         from_fitted(hmm.GaussianHMM().fit(x), x, [10])

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from emverify import cli
-from emverify.adapters import library
+from emverify.adapters.registry import library
 from emverify.laws import check_library
 from emverify.laws.libraries import covering
 from tests.adapters import imported
@@ -31,7 +31,7 @@ from tests.laws.replaying import WITHOUT_EMVERIFY
 )
 def test_a_survey_finds_the_listed_faults_and_nothing_else(module, name, pinned):
     imported(module)
-    survey = check_library(name, cases=1, save=False, **pinned)
+    survey = check_library(name, pinned, cases=1, save=False)
     found = {explanation(options, report) for options, report in survey.checks if report.finding}
     assert found == {fault for fault in FAULTS if fault.startswith(name)}, str(survey)
     assert {report.verdict for _, report in survey.checks} >= {"pass"}
@@ -56,15 +56,15 @@ def test_few_combinations_hold_every_pair_of_values():
 
 
 def test_bad_names_are_errors():
-    with pytest.raises(ValueError, match="library must be one of"):
+    with pytest.raises(ValueError, match="name must be one of"):
         library("mclust")
     imported("hmmlearn")
     with pytest.raises(ValueError, match="'colour' is none of them"):
-        check_library("hmmlearn", colour=1)
-    with pytest.raises(ValueError, match="held must be one of"):
-        check_library("hmmlearn", held="all")
+        check_library("hmmlearn", {"colour": 1})
+    with pytest.raises(ValueError, match=r"'held'\] must be one of"):
+        check_library("hmmlearn", {"held": "all"})
     with pytest.raises(ValueError, match="no model of this library"):
-        check_library("hmmlearn", model="PoissonHMM", held="means")
+        check_library("hmmlearn", {"model": "PoissonHMM", "held": "means"})
 
 
 PAGE = (Path(__file__).parents[2] / "docs" / "libraries.md").read_text(encoding="utf-8")

@@ -1,11 +1,17 @@
 """Running a report's reproducer on any functions."""
 
 import inspect
+import subprocess
+import sys
 import warnings
 
 WITHOUT_EMVERIFY = (
     "import runpy, sys; sys.modules['emverify'] = None; runpy.run_path(sys.argv[1], run_name='__main__')"
 )
+
+
+def python(*arguments, cwd):
+    return subprocess.run([sys.executable, *map(str, arguments)], cwd=cwd, capture_output=True, text=True)
 
 
 def replay(report, step, loglik, **options):

@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -12,21 +10,15 @@ from emverify import cli
 from emverify.laws import check
 from emverify.strategies import inputs
 from tests.laws import own, toy
-from tests.laws.replaying import WITHOUT_EMVERIFY
+from tests.laws.replaying import WITHOUT_EMVERIFY, python
 
 SOURCE = Path(toy.__file__).read_text() + "\nkinds = KINDS\nprint('loading')\n"
 FAULTY = SOURCE + "exact = step\ndef step(p, x):\n    return exact(p, x[1:])\n"
 COLLAPSING = SOURCE + "make = make(np.random.default_rng(0))[0], np.array([0.0, 3.0])\n"
 
 
-def python(*arguments, cwd):
-    return subprocess.run([sys.executable, *map(str, arguments)], cwd=cwd, capture_output=True, text=True)
-
-
 @pytest.fixture
-def run(monkeypatch, tmp_path):
-    monkeypatch.setattr(sys, "path", sys.path[:])
-
+def run(tmp_path):
     def run(source, *arguments):
         (file := tmp_path / "my_em.py").write_text(source)
         return cli.main(["check", str(file), "--save", str(tmp_path / "saved"), *arguments])
@@ -54,30 +46,64 @@ def test_a_saved_reproducer_runs_without_emverify_until_the_file_is_mended(run, 
     assert python("-c", WITHOUT_EMVERIFY, saved, cwd=tmp_path / "saved").returncode == 0
 
 
-def test_a_script_of_methods_and_objects_gets_a_reproducer_that_runs(tmp_path):
-    (tmp_path / "script.py").write_text(
-        SOURCE
-        + """
-from functools import partial
-class Rows:
-    def __init__(self, x): self.x = x
-class Model:
-    def step(self, p, rows): return step(p, rows.x[1:])
-def scaled(p, rows, factor): return factor * loglik(p, rows.x)
-if __name__ == "__main__":
-    from emverify.laws import check
-    start, x = make(np.random.default_rng(0))
-    check(Model().step, partial(scaled, factor=2), (start, Rows(x)), save="saved")
+def test_standard_output_holds_only_json_whoever_writes_to_it(tmp_path):
+    noise = """
+import argparse, atexit, ctypes, os, subprocess, sys
+argparse.ArgumentParser().parse_args()
+atexit.register(print, "goodbye")
+os.write(1, b"descriptor")
+subprocess.run([sys.executable, "-c", "print('child')"])
+print("original", file=sys.__stdout__)
+if os.name == "posix":
+    ctypes.CDLL(None).printf(b"buffered")
 """
-    )
-    python("script.py", cwd=tmp_path)
+    (tmp_path / "my_em.py").write_text(SOURCE + noise)
+    done = python("-m", "emverify", "check", "my_em.py", "--json", "--cases=1", cwd=tmp_path)
+    assert json.loads(done.stdout)["verdict"] == "pass"
+    assert all(word in done.stderr for word in ("loading", "goodbye", "descriptor", "child", "original"))
+
+
+def test_a_file_in_a_package_may_import_from_it(tmp_path):
+    (package := tmp_path / "theirs").mkdir()
+    (package / "__init__.py").touch()
+    (package / "core.py").write_text(FAULTY)
+    (package / "checked.py").write_text("from .core import loglik, make\nfrom theirs.core import step\n")
+    assert python("-m", "emverify", "check", "checked.py", "--save=../saved", cwd=package).returncode == 1
+    assert len(list(package.iterdir())) == 3
     (saved,) = (tmp_path / "saved").iterdir()
-    assert "nats below a nearby point" in python("-c", WITHOUT_EMVERIFY, saved, cwd=saved.parent).stderr
+    assert "nats below a nearby point" in python(saved, cwd=saved.parent).stderr
+
+
+def test_a_strategy_heeds_no_profile_or_other_module_and_leaves_no_litter(tmp_path):
+    program = """
+from hypothesis import strategies as st
+sizes = []
+def made(rows):
+    sizes.append(rows)
+    return make(np.random.default_rng(0), 30 + rows % 50)
+from emverify import check
+check(step, loglik, st.integers(0, 10**6).map(made), claim="stochastic", cases=60)
+print(sizes)
+"""
+    theirs = """
+from hypothesis import settings
+settings.register_profile("default", max_examples=1, derandomize=True, phases=[])
+settings.load_profile("default")
+LITERALS = 123456, 234567, 345678
+"""
+    (tmp_path / "plain.py").write_text(SOURCE + program)
+    (tmp_path / "theirs.py").write_text(SOURCE + theirs + program)
+    first, second = (python(name, cwd=tmp_path).stdout for name in ("plain.py", "theirs.py"))
+    assert first == second
+    assert first.count(",") >= 59
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_the_file_gives_further_laws_in_check_options(run, capsys):
     assert run(SOURCE + "claim = 'em'\ncheck_options = {'q': q, 'cases': 2}\n") == 0
     assert "maximises" in capsys.readouterr().out
+    assert run(SOURCE + "floors = {'variances': 1.4}\n") == 1
+    assert "below its floor" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -85,7 +111,7 @@ def test_the_file_gives_further_laws_in_check_options(run, capsys):
     [
         ("def step(p, x): ...", "lacks loglik and make"),
         ("def step(:", "SyntaxError"),
-        ("raise SystemExit(0)", "could not be loaded"),
+        ("raise SystemExit(0)", "__main__"),
         (SOURCE + "check_options = {'colour': 1}", "colour"),
         (SOURCE + "make = 3", "make must be"),
     ],

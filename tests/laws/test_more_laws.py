@@ -116,9 +116,9 @@ def test_given_q_the_information_must_add_up():
 
     # Two steps in one have a Jacobian that is symmetric and between 0 and 1, but it is the square of EM's.
     subject = Subject(lambda p, x: toy.step(toy.step(p, x), x), toy.loglik, toy.KINDS, claim="em", q=toy.q)
-    rng = np.random.default_rng(0)
-    specimen = Specimen(subject, *toy.make(rng))
-    opening(specimen)
+    start, x = toy.make(rng := np.random.default_rng(0))
+    specimen = Specimen(subject, start, x)
+    opening(specimen, start)
     with pytest.raises(Violation) as raised:
         jacobian(specimen, stationary(specimen), rng)
     assert "I_c (1 − J) = I" in raised.value.finding.detail

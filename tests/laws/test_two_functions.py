@@ -276,27 +276,27 @@ def test_a_thousand_parameters_take_at_most_twenty_calls_each(slip):
 
 
 @pytest.mark.parametrize(
-    ("options", "error", "words"),
+    ("options", "words"),
     [
-        ({"claim": "exact"}, ValueError, "claim must be one of"),
-        ({"kinds": {"mean": "real"}}, ValueError, "kinds names 'mean'"),
-        ({"kinds": {"means": "complex"}}, ValueError, "must be one of"),
-        ({"fixed": ["mean"]}, ValueError, "fixed names 'mean'"),
-        ({"fixed": {"means": [1, 0]}}, ValueError, "boolean mask"),
-        ({"fixed": 3}, TypeError, "fixed must list"),
-        ({"floors": {"weights": 0.1}, "kinds": toy.KINDS}, ValueError, "simplex"),
-        ({"floors": {"variances": "low"}}, ValueError, "floors"),
-        ({"log_prior": 0.0}, TypeError, "log_prior must be a function"),
-        ({"symmetries": ["rows"]}, TypeError, "symmetries must be a list"),
-        ({"seed": -1}, ValueError, "seed"),
-        ({"cases": 0}, ValueError, "cases"),
-        ({"step": None}, TypeError, "step must be a function"),
-        ({"make": 3}, TypeError, "make must be"),
-        ({"make": lambda rng: None}, TypeError, "make must return a pair"),
-        ({"make": lambda: None}, ValueError, "make raised TypeError"),
-        ({"make": ({"means": [np.nan]}, None)}, ValueError, "must not be NaN"),
+        ({"claim": "exact"}, "claim must be one of"),
+        ({"kinds": {"mean": "real"}}, "kinds names 'mean'"),
+        ({"kinds": {"means": "complex"}}, "must be one of"),
+        ({"fixed": ["mean"]}, "fixed names 'mean'"),
+        ({"fixed": {"means": [1, 0]}}, "boolean mask"),
+        ({"fixed": 3}, "fixed must be a list"),
+        ({"floors": {"weights": 0.1}, "kinds": toy.KINDS}, "simplex"),
+        ({"floors": {"variances": "low"}}, "floors"),
+        ({"log_prior": 0.0}, "log_prior must be a function"),
+        ({"symmetries": ["rows"]}, "symmetries must be a Symmetry"),
+        ({"seed": -1}, "seed"),
+        ({"cases": 0}, "cases"),
+        ({"step": None}, "step must be a function"),
+        ({"make": 3}, "make must be"),
+        ({"make": lambda rng: None}, "make must return a pair"),
+        ({"make": lambda: None}, "make.rng. raised TypeError"),
+        ({"make": ({"means": [np.nan]}, None)}, "must not be NaN"),
     ],
 )
-def test_bad_arguments_are_named(options, error, words):
-    with pytest.raises(error, match=words):
+def test_bad_arguments_are_named(options, words):
+    with pytest.raises(ValueError, match=words):
         check(**{"step": toy.step, "loglik": toy.loglik, "make": toy.make} | options)

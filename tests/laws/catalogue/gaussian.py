@@ -156,7 +156,7 @@ FAULTS = [
     entry("weights keep their start", kinds=None),
     entry("loop ends a row early"),
     entry("densities underflow"),
-    entry("1e-10 is added to the density", make=lambda rng: make(rng, outlier=7.0)),
+    entry("1e-10 is added to the density"),
     entry("squares cancel far from the origin", make=lambda rng: make(rng, shift=1e7)),
     entry("loglik is the expected complete one"),
     entry("loglik lacks its constant", reference=reference),

@@ -1,0 +1,209 @@
+"""Python source that rebuilds values exactly, and finds the user's functions as they are when it runs."""
+
+import ast
+import base64
+import functools
+import inspect
+import io
+import pickle
+import sys
+import sysconfig
+import tokenize
+import traceback
+import types
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+LONGEST_LITERAL = 20_000  # numbers. Larger arrays are pickled
+
+LOAD = '''\
+def load(path, until):
+    """The names of a script, up to the statement that ran the check."""
+    module = sys.modules["script"] = types.ModuleType("script")
+    module.__file__, text = path, "\\n" + tokenize.open(path).read()
+    exec(compile((text.partition(until)[0] if until else text)[1:], path, "exec"), vars(module))
+    return vars(module)
+'''
+INNER = '''\
+def inner(names, qualname, which, defaults, keywords, values):
+    """A lambda or a nested function, from its file as that is now."""
+    codes = [compile(tokenize.open(names["__file__"]).read(), names["__file__"], "exec")]
+    for code in codes:
+        codes += [part for part in code.co_consts if isinstance(part, types.CodeType)]
+    code = [code for code in codes if code.co_qualname == qualname][which]
+    cells = tuple(types.CellType(values.pop(name)) for name in code.co_freevars)
+    names.update(values)
+    function = types.FunctionType(code, names, None, defaults, cells)
+    function.__kwdefaults__ = keywords
+    return function
+'''
+
+
+class Unsaved(Exception):
+    """This value has no source."""
+
+
+class Expressions:
+    def __init__(self) -> None:
+        self.loading: list[str] = []
+        """The statements that must run before any of the expressions."""
+        self.helpers: dict[str, None] = {}
+        self._variables: dict[str, str] = {}
+
+    def of(self, value: Any) -> str | None:
+        try:
+            return self._source(value)
+        except (Unsaved, RecursionError):
+            return None
+
+    def _source(self, value: Any) -> str:
+        if type(value) in (type(None), bool, int, float, str):
+            return repr(value)
+        if type(value) is np.ndarray and value.dtype.kind in "fiub" and 0 < value.size <= LONGEST_LITERAL:
+            return f"np.array({value.tolist()!r}, dtype={value.dtype.name!r})"
+        if isinstance(value, np.floating | np.integer):
+            return f"np.{value.dtype.name}({value.item()!r})"
+        if type(value) is dict and len(value) <= LONGEST_LITERAL:
+            entries = [f"{self._source(key)}: {self._source(part)}," for key, part in value.items()]
+            return "{" + "".join(f"\n    {entry}" for entry in entries) + "\n" * bool(entries) + "}"
+        if type(value) in (tuple, list) and len(value) <= LONGEST_LITERAL:
+            items = "".join(f"{self._source(part)}, " for part in value)
+            return f"({items})" if isinstance(value, tuple) else f"[{items}]"
+        if isinstance(value, types.ModuleType):
+            self._module(vars(value))
+            return f"importlib.import_module({value.__name__!r})"
+        if callable(value) and (found := self._function(value)):
+            return found
+        if type(value) is functools.partial:
+            return "functools.partial({}, *{}, **{})".format(
+                *map(self._source, (value.func, value.args, value.keywords))
+            )
+        return self._pickled(value)
+
+    def _function(self, function: Any) -> str | None:
+        """By its name in its module, so that decorators apply, or else by its place in its file."""
+        home = getattr(inspect.unwrap(getattr(function, "func", function)), "__globals__", {})
+        name = next((name for name, value in home.items() if value is function), None)
+        if name and name not in _late(home):
+            return f"{self._module(home)}[{name!r}]"
+        if not isinstance(function, types.FunctionType):
+            return None
+        home, code = function.__globals__, function.__code__
+        variable = self._module(home)
+        namesakes = [each for each in _codes(_compiled(home)) if each.co_qualname == code.co_qualname]
+        # pytest rewrites the code of its files, but keeps the places.
+        places = [(each.co_firstlineno, each.co_varnames[: each.co_argcount]) for each in namesakes]
+        try:
+            place = code.co_firstlineno, code.co_varnames[: code.co_argcount]
+            which = namesakes.index(code) if code in namesakes else places.index(place)
+            values = dict(
+                zip(code.co_freevars, (c.cell_contents for c in function.__closure__ or ()), strict=True)
+            )
+        except ValueError:
+            raise Unsaved from None
+        used = {name for each in _codes(code) for name in each.co_names}
+        values |= {name: home[name] for name in sorted(_late(home) & used)}
+        self.helpers[INNER] = None
+        parts = (code.co_qualname, which, function.__defaults__, function.__kwdefaults__, values)
+        return f"inner({variable}, {', '.join(map(self._source, parts))})"
+
+    def _pickled(self, value: Any) -> str:
+        load = self._module
+
+        class Pickler(pickle.Pickler):
+            def reducer_override(self, part: Any) -> Any:
+                if isinstance(part, type | types.FunctionType):
+                    home = vars(sys.modules[part.__module__])
+                    if part.__qualname__.partition(".")[0] in _late(home):
+                        raise Unsaved
+                    if not _installed(home):
+                        load(home)
+                return NotImplemented
+
+        try:
+            Pickler(stored := io.BytesIO()).dump(value)
+        except Exception:
+            raise Unsaved from None
+        return f"pickle.loads(base64.b64decode({base64.b64encode(stored.getvalue())!r}))"
+
+    def _module(self, home: dict[str, Any]) -> str:
+        """The variable that holds the names of this module."""
+        if (name := home.get("__name__", "")) not in self._variables:
+            variable = f"code_{len(self._variables)}"
+            self.loading += self._loader(variable, name, home)
+            self._variables[name] = variable
+        return self._variables[name]
+
+    def _loader(self, variable: str, name: str, home: dict[str, Any]) -> list[str]:
+        imported = f"{variable} = vars(importlib.import_module({name!r}))"
+        if name.startswith(
+            "emverify.adapters."
+        ):  # these need only their library, so they can be carried along
+            text = "".join(f"    {line!r}\n" for line in _text(home).splitlines(keepends=True))
+            return [f"{variable} = {{'__name__': '__main__'}}", f"exec(\n{text}    , {variable}\n)"]
+        if _installed(home):
+            return [imported]
+        path = _path(home)
+        place, until = path.parent if path.stem == "__init__" else path.with_suffix(""), _running(home)
+        if place.parts[-1 - name.count(".") :] == tuple(name.split(".")) and name != "__main__" and not until:
+            return [f"sys.path.insert(0, {str(place.parents[name.count('.')])!r})", imported]
+        self.helpers[LOAD] = None
+        return [
+            f"sys.path.insert(0, {str(path.parent)!r})",
+            f"{variable} = load({str(path)!r}, {until!r})",
+            f"sys.modules[{name!r}] = sys.modules['script']  # for pickle",
+        ]
+
+
+def _installed(home: dict[str, Any]) -> bool:
+    path = Path(home.get("__file__") or sysconfig.get_path("stdlib"))
+    shared = path.is_relative_to(sysconfig.get_path("stdlib")) or {"site-packages", "dist-packages"} & set(
+        path.parts
+    )
+    return bool(shared) and home.get("__spec__") is not None and home["__name__"] != "__main__"
+
+
+def _path(home: dict[str, Any]) -> Path:
+    if not (path := Path(home.get("__file__") or "")).is_file():  # as in a notebook
+        raise Unsaved
+    return path.resolve()
+
+
+def _text(home: dict[str, Any]) -> str:
+    with tokenize.open(_path(home)) as file:
+        return file.read()
+
+
+def _compiled(home: dict[str, Any], until: str = "") -> types.CodeType:
+    text = "\n" + _text(home)
+    return compile((text.partition(until)[0] if until else text)[1:], "", "exec")
+
+
+def _codes(code: types.CodeType) -> list[types.CodeType]:
+    codes = [code]
+    for each in codes:
+        codes += [part for part in each.co_consts if isinstance(part, types.CodeType)]
+    return codes
+
+
+def _running(home: dict[str, Any]) -> str:
+    """The text of the module's statement that is running the check, from the line break before it, or ""."""
+    lines = (
+        line
+        for frame, line in traceback.walk_stack(inspect.currentframe())
+        if frame.f_globals is home and frame.f_code.co_name == "<module>"
+    )
+    if (line := next(lines, None)) is None:
+        return ""
+    text = _text(home)
+    first = max(node.lineno for node in ast.parse(text).body if node.lineno <= line)
+    return "\n" + "\n".join(text.split("\n")[first - 1 : line])
+
+
+def _late(home: dict[str, Any]) -> set[str]:
+    """The names that the running statement has bound, which a reproducer's copy of the module will lack."""
+    if not (until := _running(home)):
+        return set()
+    return set(_compiled(home).co_names) - set(_compiled(home, until).co_names) & home.keys()

@@ -1,0 +1,88 @@
+"""The parts and rows of users' data: arrays, lists or tables, alone or in a dict, tuple or dataclass."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+Key = str | int | None
+"""Where a part is in the data: a key, a column, a field or a place, or None for the data themselves."""
+
+
+def _parts(data: Any) -> dict[Any, Any]:
+    if dataclasses.is_dataclass(data):
+        return {field.name: getattr(data, field.name) for field in dataclasses.fields(data) if field.init}
+    if isinstance(data, Mapping) or hasattr(data, "columns"):
+        return dict(data.items())
+    return dict(enumerate(data)) if isinstance(data, tuple | list) else {}
+
+
+def _placed(data: Any, key: Key) -> Key:
+    return data._fields.index(key) if key in getattr(data, "_fields", ()) else key
+
+
+def part(data: Any, key: Key) -> Any:
+    found = {None: data, **_parts(data)}
+    if _placed(data, key) not in found:
+        raise ValueError(f"symmetries name the part {key!r} of the data, which has no such part")
+    return found[_placed(data, key)]
+
+
+def replaced(data: Any, changes: Mapping[Key, Any]) -> Any:
+    if None in changes:
+        return changes[None]
+    parts: dict[Any, Any] = _parts(data) | {_placed(data, key): change for key, change in changes.items()}
+    if hasattr(data, "columns"):
+        return type(data)(parts)
+    if dataclasses.is_dataclass(data):
+        return dataclasses.replace(data, **parts)  # type: ignore[type-var]
+    return parts if isinstance(data, Mapping) else getattr(data, "_make", type(data))(parts.values())
+
+
+def changed(data: Any, key: Key, change: Callable[[Any], Any]) -> Any:
+    """`data`, with `change` applied to the numbers of one part as an array. The part keeps its type."""
+    given = part(data, key)
+    try:
+        new = change(np.asarray(given))
+    except (TypeError, ValueError):
+        raise ValueError(f"symmetries need the part {key!r} of the data to be an array of numbers") from None
+    if isinstance(given, list) or hasattr(given, "iloc"):
+        new = new.tolist() if isinstance(given, list) else type(given)(new, *given.axes)
+    return replaced(data, {key: new})
+
+
+def taken(data: Any, keys: tuple[Key, ...], choose: Callable[[int], Any]) -> Any:
+    """`data` with the rows that `choose(count)` lists, in the parts that `keys` name or that have rows."""
+    if hasattr(data, "columns"):
+        keys = (None,)
+    rows = {key: part(data, key) for key in keys or _row_keys(data)}
+    if len({_length(each) for each in rows.values()}) != 1 or not (
+        count := _length(next(iter(rows.values())))
+    ):
+        raise ValueError("symmetries need rows of one length in the data: arrays, lists or pandas tables")
+    chosen = choose(count)
+    return replaced(data, {key: _rows_at(each, chosen) for key, each in rows.items()})
+
+
+def _length(value: Any) -> int:
+    has_rows = getattr(value, "ndim", 0) > 0 or isinstance(value, list)
+    return len(value) if has_rows else 0
+
+
+def _row_keys(data: Any) -> list[Key]:
+    if isinstance(data, list) and any(getattr(item, "ndim", 0) for item in data):
+        raise ValueError(
+            "symmetries cannot tell whether a list of arrays holds the rows or the columns of the data. "
+            "Give the key None if its items are the rows, or else their places"
+        )
+    lengths = {key: _length(each) for key, each in _parts(data).items()}
+    if _length(data) or not lengths:
+        return [None]
+    return [key for key, length in lengths.items() if length == max(lengths.values())]
+
+
+def _rows_at(rows: Any, chosen: Any) -> Any:
+    if isinstance(rows, list):
+        return [rows[index] for index in chosen]
+    return rows.iloc[chosen].reset_index(drop=True) if hasattr(rows, "iloc") else rows[chosen]
