@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -11,10 +11,13 @@ from emverify.display import Displayed
 from emverify.numerics import Array
 from emverify.stopping import Odometer
 
-Status = Literal["converged", "max_iter", "unbounded", "boundary", "collapsed", "nonfinite"]
+FAR = 1e100  # a parameter this large has left for infinity, and its square still fits a double
+
+Status = Literal["converged", "stalled", "max_iter", "unbounded", "boundary", "collapsed", "nonfinite"]
 
 ADVICE: dict[Status, str] = {
     "converged": "The estimated distance to the limit is below tol. The limit may still be a saddle.",
+    "stalled": "Rounding ended the steps before the limit was within tol. It is very flat, or at infinity.",
     "max_iter": "The run used all its steps. Raise max_iter, or go on from params.",
     "unbounded": "The parameter is leaving for infinity: there is no maximum this way. Constrain it.",
     "boundary": "The parameter is heading for the edge of its domain. Constrain it to stay inside.",
@@ -25,33 +28,42 @@ ADVICE: dict[Status, str] = {
 
 @dataclass(frozen=True, eq=False)
 class Run(Displayed):
-    """What a run did. `logliks[k]` and `path[k]` belong to iterate k, and iterate 0 is the start."""
+    """What a run did.
+
+    `params` is the last iterate. `logliks[k]` belongs to iterate k, and iterate 0 is the start. So does
+    `path[k]`, if the run was asked to keep its path. `passes` counts evaluations of the E step or the
+    log-likelihood. `remaining` is the estimated distance still to go, in the units of `tol`, and is infinite
+    where there is no estimate. `global_steps` says whether every M step is known to have found a global
+    optimum, and `ties` lists the iterates that the tie rule chose among several.
+
+    `status` is "converged" only if `remaining` is at most `tol`. Otherwise it is "stalled" (rounding ended
+    the steps first), "max_iter", "unbounded" (leaving for infinity), "boundary" (heading for the edge of the
+    domain), "collapsed" (a variance is going to zero) or "nonfinite" (the next step has no likelihood).
+    """
 
     params: Any
     logliks: Array = field(repr=False)
     status: Status
     passes: int
-    """Evaluations of the E step."""
     remaining: float = math.inf
-    """The estimated distance still to go, in the units of `tol`; infinite where there is no estimate."""
     path: list[Any] | None = field(default=None, repr=False)
-    """Every iterate, if the run was asked to keep them."""
     global_steps: bool = True
-    """Whether every M step is known to have found a global optimum."""
     ties: tuple[int, ...] = ()
-    """The iterates that the tie rule chose among several optimal ones."""
     tol: float = 0.0
 
     @property
     def loglik(self) -> float:
+        """The log-likelihood at `params`."""
         return float(self.logliks[-1])
 
     @property
     def iterations(self) -> int:
+        """The number of steps taken."""
         return len(self.logliks) - 1
 
     @property
     def message(self) -> str:
+        """What `status` means, and what to do about it."""
         caveat = "" if self.global_steps else " Some M steps are only known to be locally optimal."
         return ADVICE[self.status] + caveat
 
@@ -104,4 +116,5 @@ def drive(method: Method, start: Any, *, max_iter: int, tol: float, keep_path: b
         status = "nonfinite"
     passes = len(logliks) + (status == "nonfinite")
     kept = path if keep_path else None
-    return method.conclude(Run(params, np.array(logliks), status, passes, odometer.remaining, kept, tol=tol))
+    run = method.conclude(Run(params, np.array(logliks), status, passes, odometer.remaining, kept, tol=tol))
+    return replace(run, status="stalled") if run.status == "converged" and run.remaining > tol else run

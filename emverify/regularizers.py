@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from emverify.families.family import MOST_DIMENSIONS
 from emverify.numerics import Array, row_space
 from emverify.smooth import Composed, Function, Quadratic, Smooth
-from emverify.validation import numbers
+from emverify.validation import flag, function, numbers, settle, typed, whole, within
+
+__all__ = ["Bregman", "Custom", "partial", "quadratic"]
 
 
+@runtime_checkable
 class Regularizer(Protocol):
     @property
     def dimension(self) -> int: ...
@@ -22,9 +25,12 @@ class Regularizer(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Bregman:
-    """The Bregman divergence of a convex `kernel`. For a conditional family it is `K_y(centre‖x)`."""
+    """The Bregman divergence of a convex `kernel` from `emverify.smooth`, or of a family's log-normaliser."""
 
     kernel: Smooth
+
+    def __post_init__(self) -> None:
+        typed("kernel", self.kernel, Smooth, "a function from emverify.smooth")
 
     @property
     def dimension(self) -> int:
@@ -36,7 +42,7 @@ class Bregman:
 
 def quadratic(dimension: int) -> Bregman:
     """`|x − centre|² / 2`, which gives the classical proximal point method."""
-    return Bregman(Quadratic(np.eye(dimension)))
+    return Bregman(Quadratic(np.eye(whole("dimension", dimension, 1, MOST_DIMENSIONS))))
 
 
 def partial(directions: Any, kernel: Smooth | None = None) -> Bregman:
@@ -45,23 +51,29 @@ def partial(directions: Any, kernel: Smooth | None = None) -> Bregman:
     It is `|P(x − centre)|² / 2`, or the divergence of `kernel` in the coordinates `directions·x`.
     """
     directions = numbers("directions", directions, (None, None))
+    within("directions", directions.shape[1], MOST_DIMENSIONS, "columns")
     if kernel is not None:
-        return Bregman(Composed(kernel, numbers("directions", directions, (kernel.dimension, None))))
+        return Bregman(Composed(kernel, numbers("directions", directions, (Bregman(kernel).dimension, None))))
     basis = row_space(directions)
     return Bregman(Quadratic(basis @ basis.T))
 
 
 @dataclass(frozen=True, eq=False)
 class Custom:
-    """Any Ψ: `expand(x, centre)` returns its value, and its gradient and Hessian in `x`."""
+    """Any Ψ: `expand(x, centre)` returns its value, and its gradient and Hessian in `x`.
+
+    Declare it `convex` in `x` only if it is: steps on a convex objective are then reported as global.
+    """
 
     expand: Callable[[Array, Array], Any]
     dimension: int
     convex: bool = False
 
-    @cached_property
-    def _no_tilt(self) -> Array:
-        return np.zeros(self.dimension)
+    def __post_init__(self) -> None:
+        function("expand", self.expand)
+        dimension = whole("dimension", self.dimension, 1, MOST_DIMENSIONS)
+        settle(self, dimension=dimension, convex=flag("convex", self.convex))
 
     def around(self, centre: Array) -> tuple[Smooth, Array]:
-        return Function(lambda x: self.expand(x, centre.copy()), self.dimension, self.convex), self._no_tilt
+        there = Function(lambda x: self.expand(x, centre.copy()), self.dimension, self.convex)
+        return there, np.zeros(self.dimension)

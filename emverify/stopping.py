@@ -18,7 +18,7 @@ class Odometer:
         self.distance, self.tol = distance, tol
         self.last = self.anchor = start
         self.steps: list[float] = []
-        self.remaining = math.inf
+        self.settled: float | None = None
         self.confirmed = self.since_anchor = 0
 
     def arrived(self, params: Any) -> bool:
@@ -27,17 +27,19 @@ class Odometer:
         self.last = params
         self.steps.append(step)
         if step == 0:
-            self.remaining = 0.0
+            self.settled = 0.0
             return True
-        self.remaining = self._tail()
         if not step <= self.tol:
             self.anchor, self.confirmed, self.since_anchor = params, 0, 0
             return False
         self.confirmed = self.confirmed + 1 if self.remaining <= self.tol else 0
         return self.confirmed >= CONFIRMATIONS or self._jitters(params)
 
-    def _tail(self) -> float:
-        """Sum the steps to come, from the slower of the last ratio and the recent mean ratio."""
+    @property
+    def remaining(self) -> float:
+        """The sum of the steps to come, from the slower of the last ratio and the recent mean ratio."""
+        if self.settled is not None:
+            return self.settled
         steps = self.steps
         count = len(steps)
         if count < 2:
@@ -59,5 +61,5 @@ class Odometer:
         # Along a flat valley the same rounding can repeat, and so push the same way at every step.
         if moved > min(self.tol, sum(recent) / 4) and max(recent) > TIED:
             return False
-        self.remaining = max(recent)
+        self.settled = max(recent)
         return True

@@ -4,20 +4,30 @@ import math
 from collections.abc import Callable, Sequence
 
 from emverify.numerics import Array
+from emverify.validation import numbers
+
+__all__ = ["farthest", "greatest", "nearest"]
 
 TieRule = Callable[[Sequence[Array], Array], Array]
 
 
 def nearest(tied: Sequence[Array], current: Array) -> Array:
-    """The default, under which a run stays put when it can."""
-    return min(tied, key=lambda point: math.dist(point, current))
+    """The tied point nearest to `current`. It is the default, under which a run stays put when it can."""
+    points, origin = _checked(tied, current)
+    return min(points, key=lambda point: math.dist(point, origin))
 
 
 def farthest(tied: Sequence[Array], current: Array) -> Array:
-    """The adversary's choice, which makes a run oscillate when it can."""
-    return max(tied, key=lambda point: math.dist(point, current))
+    """The tied point farthest from `current`, which makes a run oscillate when it can."""
+    points, origin = _checked(tied, current)
+    return max(points, key=lambda point: math.dist(point, origin))
 
 
 def greatest(tied: Sequence[Array], current: Array) -> Array:
-    """The greatest in the last coordinate, then in the one before: it ignores the current point."""
-    return max(tied, key=lambda point: point[::-1].tolist())
+    """The tied point that is greatest in the last coordinate, then in the one before, wherever the run is."""
+    return max(_checked(tied, current)[0], key=lambda point: point[::-1].tolist())
+
+
+def _checked(tied: Sequence[Array], current: Array) -> tuple[list[Array], Array]:
+    origin = numbers("current", current, (None,))
+    return list(numbers("tied", tied, (None, len(origin)))), origin

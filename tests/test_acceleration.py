@@ -130,6 +130,20 @@ def test_runs_that_leave_the_family_are_not_called_converged(instance, status):
     assert instance().solve(accelerate=True).status == status
 
 
+@pytest.mark.parametrize("trials", [4, 6])
+def test_a_sublinear_run_stalls_and_says_how_far_off(trials):
+    run = instances.rate_binomial(trials).solve(accelerate=True)
+    assert run.status == "stalled"
+    assert 1 / 3 < run.remaining / abs(run.params[0]) < 3
+    assert instances.rate_binomial(trials).solve(accelerate=True, tol=0.01).status == "converged"
+
+
+def test_a_group_without_events_is_not_called_converged():
+    group = np.arange(40) % 2
+    model = models.CensoredExponential(np.arange(1, 41), group, event=1 - group)
+    assert solve(model, {"coefficients": [0, 0]}, accelerate=True).status == "stalled"
+
+
 def test_a_black_box_keeps_to_a_floor_that_it_does_not_declare():
     floored, free = models.GaussianMixture(IRIS, 3, variance_floor=0.02), models.GaussianMixture(IRIS, 3)
     box = BlackBox(lambda p, _: TOOL["em_step"](floored, p), lambda p, _: free.expect(p)[0], None)

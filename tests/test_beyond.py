@@ -20,9 +20,9 @@ REPEATABLE = settings(database=None, derandomize=True)
 def linkage(theta):
     """The logs of 2, θ, 1 − θ, 1 − θ and θ."""
     cells = np.array([2, 0, 1, 1, 0]) + np.array([0, 1, -1, -1, 1]) * theta
+    cells = cells if cells.min() > 0 else np.full(5, np.nan)
     slopes = np.array([0, 1, -1, -1, 1]) / cells
-    logs = np.log(cells) if cells.min() > 0 else np.full(5, np.nan)
-    return logs, slopes[:, None], -(slopes**2)[:, None, None]
+    return np.log(cells), slopes[:, None], -(slopes**2)[:, None, None]
 
 
 def test_linkage_has_its_known_steps_limit_and_information():
@@ -58,10 +58,32 @@ def test_a_group_far_below_the_others_keeps_its_likelihood():
     assert problem.loglik([-2000]) == pytest.approx(np.log(2) - 2000)
 
 
-def test_a_maximum_at_infinity_is_not_called_converged():
-    logits = PolynomialLogits([[[0, 0, 0, 0]], [[0, 1, 0, 1]], [[0, 2, 0, 0]]], [[1]])
-    run = solve(LogitProblem(logits, 1, missing.Grouped([0, 1, 1], [0, 1])), [0], max_iter=2000)
-    assert run.status != "converged"
+def saturating(theta):
+    level, shape = np.tanh(theta[0]), np.array([0.0, 1, 1])
+    slope = 1 - level**2
+    return level * shape, slope * shape[:, None], -2 * level * slope * shape[:, None, None]
+
+
+def powers(*coefficients):
+    return PolynomialLogits([[row] for row in coefficients], [[1]])
+
+
+@pytest.mark.parametrize("accelerate", [False, True])
+@pytest.mark.parametrize(
+    ("logits", "groups", "counts", "start", "status"),
+    [
+        (powers([0, 0], [0, 1], [0, 2]), [0, 1, 0], [5, 0], 0.1, "unbounded"),
+        (saturating, [0, 1, 1], [1, 50], 0, "unbounded"),
+        (linkage, LINKAGE.groups, [125, 0, 0, 34], 0.5, "boundary"),
+        (linkage, LINKAGE.groups, [25, 18, 20, 0], 0.5, "boundary"),
+        # The information vanishes here too, but at a finite maximum.
+        (powers([0, 0, 0], [0, 0, 1], [0, 0, 1]), [0, 1, 1], [5, 5], 1, "converged"),
+        (powers([0, 0], [0, 1], [0, 1]), [0, 1, 1], [1, 1e8], 0, "converged"),
+    ],
+)
+def test_leaving_the_domain_has_a_status_of_its_own(logits, groups, counts, start, status, accelerate):
+    problem = LogitProblem(logits, 1, missing.Grouped(groups, counts))
+    assert solve(problem, [start], max_iter=100, accelerate=accelerate).status == status
 
 
 def test_default_tie_rule_stays_on_the_self_crossing_curve():

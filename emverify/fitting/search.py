@@ -1,6 +1,7 @@
 """The best maximum that a number of starts lead to, with collapses set aside and saddles left behind."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -8,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from emverify.diagnosis import Examination, examine
-from emverify.loop import Run
+from emverify.fitting.race import FIRST_STEPS, SAME, Racing, has_hope, is_sound, joined, standing
+from emverify.loop import Run, drive
+from emverify.methods.acceleration import accelerated
 from emverify.methods.solve import solve
 
 Progress = Callable[[str, int, int], None]
 """Called with the stage of the work, how much of it is done, and how much there is."""
 
-# Starts are compared after a rough run. What is left to gain then is far below the gaps between maxima.
-ROUGH_TOL, ROUGH_STEPS = 1e-5, 500
+ROUGH_STEPS = 500  # the most that a start gets before the best is chosen
 MOST_ESCAPES = 10
-SAME = 1e-3  # nats
 
 
 @dataclass(frozen=True)
@@ -34,30 +35,43 @@ class Search:
         options = {"accelerate": not self.plain, "keep_path": self.keep_path}
         return solve(self.model, start, max_iter=max_iter, tol=tol, **options)
 
-    def best(self, starts: Iterable[Any], count: int) -> tuple[Run, Examination, list[Run]]:
-        """The winning run, what its end is, and the rough runs from all the starts."""
-        rough = count > 1
-        steps = min(self.max_iter, ROUGH_STEPS) if rough and not self.plain else self.max_iter
+    def best(self, starts: Sequence[Any]) -> tuple[Run, Examination, list[Run]]:
+        """The winning run, what its end is, and the runs from all the starts, best first."""
+        if len(starts) == 1:
+            run, found = self._settle(self.solve(starts[0], self.max_iter, self.tol), starts[0])
+            return run, found, [run]
         runs = []
         for done, start in enumerate(starts):
-            self.progress("Trying starts", done, count)
-            runs.append((self.solve(start, steps, max(self.tol, ROUGH_TOL) if rough else self.tol), start))
-        runs.sort(key=lambda pair: (is_sound(pair[0]), pair[0].loglik), reverse=True)
+            self.progress("Trying starts", done, len(starts))
+            runs.append(self.solve(start, min(self.max_iter, FIRST_STEPS), 0))
         failure = None
-        for place, (run, start) in enumerate(runs):
-            if failure and not is_sound(run):
-                break
-            if rough and is_sound(run):
-                run = _joined(run, self.solve(run.params, self.max_iter - run.iterations, self.tol))
-            run, found = self._settle(run, start)
-            if found.verdict == "collapsing":
-                run = replace(run, status="collapsed")
-            runs[place] = run, start
+        while True:
+            leader = self._race(runs)
+            run = runs[leader]
             if is_sound(run):
-                return run, found, [run for run, _ in runs]
-            failure = failure or (run, found)
-        assert failure
-        return *failure, [run for run, _ in runs]
+                run = joined(run, self.solve(run.params, self.max_iter - run.iterations, self.tol))
+            elif failure:
+                return *failure, runs
+            runs[leader], found = self._settle(run, starts[leader])
+            if is_sound(runs[leader]):
+                return runs[leader], found, sorted(runs, key=standing, reverse=True)
+            failure = failure or (runs[leader], found)
+
+    def _race(self, runs: list[Run]) -> int:
+        """Take each run on for as long as it has hope, the highest first. Returns the index of the best."""
+        best, most = -math.inf, self.max_iter if self.plain else min(self.max_iter, ROUGH_STEPS)
+        for done, index in enumerate(sorted(range(len(runs)), key=lambda i: -standing(runs[i]))):
+            self.progress("Comparing starts", done, len(runs))
+            run = runs[index]
+            if is_sound(run) and run.iterations < most and has_hope(run.logliks, best):
+                method, params = self.model.begin(run.params)
+                racing = Racing(method if self.plain else accelerated(self.model, method, 0), run, best)
+                steps = most - run.iterations
+                runs[index] = joined(
+                    run, drive(racing, params, max_iter=steps, tol=0.5, keep_path=self.keep_path)
+                )
+            best = max(best, standing(runs[index]))
+        return max(range(len(runs)), key=lambda i: (is_sound(runs[i]), runs[i].loglik))
 
     def _settle(self, run: Run, start: Any) -> tuple[Run, Examination]:
         """Examine the end of a run, and go on for as long as that shows a way up."""
@@ -69,15 +83,16 @@ class Search:
                 break
             onward = found.better.params
             if self.model.collapse(onward):
-                return run, Examination("collapsing", "The only way up from this point is a collapse.")
+                found = Examination("collapsing", "The only way up from this point is a collapse.")
+                break
             onward = self.solve(onward, left, min(self.tol, 1e-9))
             # A jump is no textbook step, so a plain run begins anew.
             run = (
                 replace(onward, passes=run.passes + onward.passes)
                 if self.plain
-                else _joined(run, onward, jump=True)
+                else joined(run, onward, jump=True)
             )
-        return run, found
+        return replace(run, status="collapsed") if found.verdict == "collapsing" else run, found
 
     def _examine(self, run: Run, start: Any) -> Examination:
         """A run that broke down has no end to examine. Its diagnosis will say why."""
@@ -86,18 +101,3 @@ class Search:
         if run.status == "nonfinite" or -np.diff(run.logliks).min(initial=0) > SAME + 1e-9 * abs(run.loglik):
             return Examination("decreasing", run.message)
         return examine(self.model, run.params, keep_zeros=start, progress=partial(self.progress, "Examining"))
-
-
-def is_sound(run: Run) -> bool:
-    return run.status in ("converged", "max_iter")
-
-
-def _joined(first: Run, second: Run, *, jump: bool = False) -> Run:
-    """One run after the other. The second begins where the first ends, unless there is a `jump`."""
-    skip = 0 if jump else 1
-    return replace(
-        second,
-        logliks=np.concatenate([first.logliks, second.logliks[skip:]]),
-        passes=first.passes + second.passes,
-        path=first.path and second.path and first.path + second.path[skip:],
-    )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from emverify.coordinates import Layout, blocks
-from emverify.loop import Method, Run
+from emverify.loop import FAR, Method, Run
 from emverify.methods.blackbox import Calls
 from emverify.methods.leaps import Leaping, Stop
 from emverify.methods.secants import Anderson, QuasiNewton
@@ -26,7 +26,7 @@ def accelerated(problem: Any, method: Method, tol: float) -> Method:
         return _ProblemLeaps(problem, method, tol)
     if hasattr(problem, "kinds"):
         return _ModelLeaps(problem, method, tol)
-    raise TypeError(f"accelerate needs a Problem, a model or a BlackBox, not {type(problem).__name__}")
+    raise ValueError(f"accelerate does not apply to a {type(problem).__name__}")
 
 
 class _ModelLeaps(Leaping):
@@ -59,7 +59,7 @@ class _ProblemLeaps(Leaping):
 
     def project(self, params: Array, here: Stop) -> Array | None:
         constraint = self.constraint
-        if not math.hypot(*params) < 1e100:
+        if not math.hypot(*params) < FAR:
             return None
         params = constraint.starting_point(params) if constraint.convex else constraint.project(params)
         # A leap that is projected back to where it began would pass for convergence.
@@ -70,12 +70,12 @@ class _ProblemLeaps(Leaping):
         run = super().conclude(run)
         if run.status != "converged" or run.remaining <= math.sqrt(run.tol) or not self.long_leap:
             return run
-        origin, landing = self.long_leap
+        (origin, landing), run = self.long_leap, replace(run, passes=run.passes + 1)
         with np.errstate(all="ignore"):
             beyond = self.constraint.project(run.params + 100 * (landing - origin.params))
             if math.isfinite(self.attempt(beyond)):
-                return replace(run, passes=self.passes)
-        return replace(run, status="boundary", remaining=math.inf, passes=self.passes)
+                return run
+        return replace(run, status="boundary", remaining=math.inf)
 
 
 class _BlackBoxLeaps(Leaping):

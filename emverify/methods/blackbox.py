@@ -1,6 +1,7 @@
 """Anyone's EM code, given as two functions, on the one loop."""
 
 import math
+import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,14 +10,16 @@ import numpy as np
 
 from emverify.coordinates import Kinds, Layout, blocks
 from emverify.loop import Run
+from emverify.validation import function, reals, typed
 
 
 @dataclass(frozen=True, eq=False)
 class BlackBox:
-    """`step(params, data) -> params` and `loglik(params, data) -> float`.
+    """Your own EM code, for `solve`: `step(params, data) -> params` and `loglik(params, data) -> float`.
 
-    `params` is a dict of arrays or one array, and each call gets its own copy. `kinds` maps a block's name
-    to "real", "positive", "probability", "simplex" or "spd"; those left out are guessed.
+    `params` is a dict of arrays or one array, and each call gets its own copy. `data` is passed on as it is.
+    `kinds` maps a block's name to "real", "positive", "probability", "simplex" or "spd", or is one such word
+    for all. Acceleration keeps to them, and guesses those that are left out.
     """
 
     step: Callable[[Any, Any], Any]
@@ -25,11 +28,9 @@ class BlackBox:
     kinds: Kinds = None
 
     def __post_init__(self) -> None:
-        for name in ("step", "loglik"):
-            if not callable(function := getattr(self, name)):
-                raise TypeError(f"{name} must be a function of (params, data), but it is {function!r}")
-        if not isinstance(self.kinds, Mapping | str | None):
-            raise TypeError(f"kinds must map names to kinds, but it is {self.kinds!r}")
+        function("step", self.step)
+        function("loglik", self.loglik)
+        typed("kinds", self.kinds, Mapping | str | None, "a dict of kinds by name, or one kind")
 
     def begin(self, start: Any, /) -> tuple["Calls", Any]:
         layout = Layout(start, self.kinds, name="start")
@@ -51,19 +52,20 @@ class Calls:
             return math.nan, None
         value = np.asarray(self.box.loglik(self.layout.unflatten(copy), self.box.data))
         if value.size != 1 or value.dtype.kind not in "fiu":
-            raise ValueError(f"loglik must return one real number, but it returned {value!r}")
+            raise ValueError(f"loglik must return one real number, but it returned {reprlib.repr(value)}")
         return float(value.item()), None
 
     def advance(self, params: Any, evaluation: None, /) -> Any:
         layout = self.layout
         new = self.box.step(layout.unflatten(layout.flatten(params)), self.box.data)
-        shapes = {name: np.shape(block) for name, block in blocks(new).items()}
+        arrays = {name: reals("the result of step", block) for name, block in blocks(new).items()}
+        shapes = {name: array.shape for name, array in arrays.items()}
         if new is None or shapes != layout.shapes:
             found = "None" if new is None else shapes
             raise ValueError(
                 f"step must return the shapes of start, {layout.shapes}, but it returned {found}"
             )
-        return layout.unflatten(layout.flatten(new))
+        return {name: arrays[name] for name in layout.shapes} if layout.named else arrays.popitem()[1]
 
     def distance(self, old: Any, new: Any, /) -> float:
         """The largest relative change. Entries near zero count against the size of their block, up to 1."""

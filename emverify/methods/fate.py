@@ -1,59 +1,139 @@
-"""Tells a run that is leaving the family from one that converged or merely used up its steps."""
+"""Tells a run that is leaving its domain from one that converged or merely used up its steps."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice, pairwise
 
 import numpy as np
-from scipy.linalg import eigh
 
 from emverify.constraints import Constraint, Unconstrained
 from emverify.families import Family
-from emverify.loop import Method, Run, Status, iterate
-from emverify.numerics import Array
+from emverify.loop import FAR, Method, Run, Status, iterate
+from emverify.numerics import EPS, TIED, Array, scaled
+from emverify.smooth import Smooth
 
 # The factors by which the information in some direction must have changed since the start.
 VANISHED, FADED, EXPLODED = 1e-12, 1e-6, 1e3
+MOST_PROBES = 200
 
 
-def fate(method: Method, family: Family, constraint: Constraint, start: Array, run: Run) -> Status:
-    theta = run.params
-    if run.status == "converged":
-        if family.atoms is None and _heads_for_edge(method, family, theta, settled=True):
+class Fate:
+    """Looks a little beyond the end of a run, and counts the passes that this takes."""
+
+    def __init__(self, method: Method, constraint: Constraint, start: Array, run: Run) -> None:
+        self.method, self.constraint, self.start, self.run = method, constraint, start, run
+        self.theta, self.passes = run.params, 0
+
+    def told(self, judge: Callable[[], Status]) -> Run:
+        """The run with the status that `judge` gives it. A set number of steps is not judged."""
+        run = self.run
+        if run.tol == 0 and run.status == "max_iter":
+            return run
+        with np.errstate(all="ignore"):
+            status = judge()
+        if status != run.status:
+            run = replace(run, status=status, remaining=math.inf)
+        return replace(run, passes=run.passes + self.passes) if self.passes else run
+
+    def in_family(self, family: Family) -> Status:
+        """For EM in an exponential family."""
+        theta, start, constraint, status = self.theta, self.start, self.constraint, self.run.status
+
+        def change(origin: Array) -> Array:
+            if found := _ratios(family.taylor(theta)[2], family.taylor(origin)[2]):
+                return found[0]
+            return np.array([family.resolves(theta), 1.0])
+
+        if status == "converged":
+            if family.atoms is None and self._steps_lead_to_edge(family):
+                return "boundary"
+            # Far enough out, the E step rounds to a face of the hull and the run stands still.
+            if constraint.bounded or family.resolves(theta):
+                return status
+            # A constraint may hold the law near a face from the start, and the run then has not left.
+            origin = family.interior if isinstance(constraint, Unconstrained) else start
+            return "unbounded" if change(origin)[0] < FADED else status
+        least, most = change(start)[[0, -1]]
+        stayed_near = math.hypot(*theta) < EXPLODED * (1 + math.hypot(*start))
+        if most > EXPLODED and stayed_near and self._steps_lead_to_edge(family):
             return "boundary"
-        # Far enough out, the E step rounds to a face of the hull and the run stands still.
-        if constraint.bounded or family.resolves(theta):
-            return "converged"
-        # A constraint may hold the law near a face from the start, and the run then has not left.
-        origin = family.interior if isinstance(constraint, Unconstrained) else start
-        return "unbounded" if _information_change(family, origin, theta)[0] < FADED else "converged"
-    least, most = _information_change(family, start, theta)
-    stayed_near = math.hypot(*theta) < EXPLODED * (1 + math.hypot(*start))
-    if most > EXPLODED and stayed_near and _heads_for_edge(method, family, theta, settled=False):
-        return "boundary"
-    if not constraint.bounded and (run.status == "nonfinite" or least < VANISHED):
-        return "unbounded"
-    return run.status
+        if not constraint.bounded and (status == "nonfinite" or least < VANISHED):
+            return "unbounded"
+        return status
 
+    def on_objective(self, objective: Smooth, information: Callable[[Array], Array] | None) -> Status:
+        """For any objective. `information` is that of the complete data, if there are any."""
+        status = self.run.status
+        if status != "max_iter" and self.constraint.convex and self._falls_to_edge(objective):
+            return "boundary"
+        if self.constraint.bounded:
+            return status
+        return (
+            "unbounded" if status == "nonfinite" or (information and self._escapes(information)) else status
+        )
 
-def _information_change(family: Family, start: Array, theta: Array) -> tuple[float, float]:
-    """The least and the greatest ratio, over all directions, of the information at `theta` and at `start`."""
-    try:
-        ratios = eigh(family.taylor(theta)[2], family.taylor(start)[2], eigvals_only=True)
-    except (np.linalg.LinAlgError, ValueError):  # the start's law is itself degenerate, to rounding
-        return (1.0, 1.0) if family.resolves(theta) else (0.0, 1.0)
-    return float(ratios[0]), float(ratios[-1])
+    def _steps_lead_to_edge(self, family: Family) -> bool:
+        """Whether the domain ends within a few times the distance that the steps extrapolate to."""
+        settled = self.run.status == "converged"
+        points = [point for point, _ in islice(iterate(self.method, self.theta), 3)]
+        self.passes += min(len(points) + 1, 3)
+        if len(points) < 3:
+            return not settled
+        first, second = (math.dist(*pair) for pair in pairwise(points))
+        if settled:  # these steps may be rounding noise, whose ratio means nothing
+            steps_ahead = 1000.0
+        elif second < first:
+            steps_ahead = 4 * first / (first - second)
+        else:
+            return False
+        return not math.isfinite(family.taylor(self.theta + steps_ahead * (points[1] - self.theta))[0])
 
-
-def _heads_for_edge(method: Method, family: Family, theta: Array, settled: bool) -> bool:
-    """Whether the edge of the domain lies within a few times the distance that the steps extrapolate to."""
-    points = [point for point, _ in islice(iterate(method, theta), 3)]
-    if len(points) < 3:
-        return not settled
-    first, second = (math.dist(*pair) for pair in pairwise(points))
-    if settled:  # these steps may be rounding noise, whose ratio means nothing
-        steps_ahead = 1000.0
-    elif second < first:
-        steps_ahead = 4 * first / (first - second)
-    else:
+    def _falls_to_edge(self, objective: Smooth) -> bool:
+        """Whether the gradient leads down to the domain's edge, which must be near if the run settled."""
+        x, (value, gradient, _) = self.theta, objective.taylor(self.theta)
+        room = 1e9 if self.run.status == "nonfinite" else 1000 * max(self.run.tol, EPS)
+        step, reach = -gradient, scaled(room, x) + 4 * math.hypot(*gradient)
+        self.passes += 1
+        for _ in range(MOST_PROBES):
+            if not math.dist(x + step, self.theta) < min(reach, FAR):
+                break
+            trial = self.constraint.project(x + step)
+            level = objective.taylor(trial)[0]
+            self.passes += 1
+            if math.isfinite(level):
+                if level >= value:
+                    break
+                x, value, step = trial, level, 2 * step
+            elif math.hypot(*(step := step / 2)) < scaled(1e-9, x):
+                return bool(value > -FAR)  # or else it has overflowed
         return False
-    return not math.isfinite(family.taylor(theta + steps_ahead * (points[1] - theta))[0])
+
+    def _escapes(self, information: Callable[[Array], Array]) -> bool:
+        """Whether the run has gone where the law stands still, and going further that way loses nothing."""
+        before = information(self.start)
+        if not (found := _ratios(information(self.theta), before)):
+            return False
+        faded = found[1][:, found[0] < FADED]
+        travel = faded @ (faded.T @ before @ (self.theta - self.start))
+        if not travel.any():
+            return False
+        least = self.run.loglik - scaled(TIED, self.run.logliks[0])
+        for onward in travel, 4 * travel:
+            probe = self.constraint.project(self.theta + onward)
+            self.passes += 1
+            moved = 2 * math.dist(probe, self.theta) > math.hypot(*onward)
+            if not (moved and self.method.evaluate(probe)[0] >= least):
+                return False
+        return True
+
+
+def _ratios(after: Array, before: Array) -> tuple[Array, Array] | None:
+    """The ratios of two informations, least first, and their directions. None if `before` is singular."""
+    from scipy.linalg import eigh
+
+    try:
+        ratios, directions = eigh(after, before)
+    except ValueError:  # LinAlgError is one
+        return None
+    return ratios, directions

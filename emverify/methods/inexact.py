@@ -7,14 +7,14 @@ from typing import Literal
 import numpy as np
 
 from emverify.numerics import Array
-from emverify.validation import positive, settle
+from emverify.validation import one_of, positive, settle, whole
 
 
 @dataclass(frozen=True)
 class Inexact:
-    """Each step solves its subproblem with a gradient error `e` in a random direction, as in (23).
+    """For `solve(inexact=...)`: each step has a gradient error `e`, in a direction drawn from `seed`.
 
-    With `r = ∇₁Ψ/λ`, and `g = e − r` the subgradient of f, the error obeys one condition:
+    With `r = ∇₁Ψ/λ`, and `g = e − r` the subgradient of f, the error obeys one `condition` of Theorem 1:
 
     - "a": `λ|e| ≤ bound / k²` at step k, which is summable;
     - "b": `|e| ≤ bound·|r|`;
@@ -26,9 +26,8 @@ class Inexact:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.condition not in ("a", "b", "c"):
-            raise ValueError(f"condition must be 'a', 'b' or 'c', but it is {self.condition!r}")
-        settle(self, bound=float(positive("bound", self.bound)))
+        one_of("condition", self.condition, ("a", "b", "c"))
+        settle(self, bound=float(positive("bound", self.bound)), seed=whole("seed", self.seed, 0))
         if self.condition == "c" and self.bound >= 1:
             raise ValueError(
                 f"bound must be below 1 under condition c (see thm-1-cond-c), but is {self.bound}"

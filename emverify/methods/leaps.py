@@ -152,7 +152,7 @@ class Leaping(ABC):
             # Leaps magnify EM's step, and its rounding too. Where EM is sublinear, that exceeds any tol.
             origin, landing = self.long_leap
             leap, step = (self.method.distance(origin.params, end) for end in (landing, origin.target))
-            remaining = max(remaining, leap * EPS / max(step, EPS))
+            remaining = max(remaining, leap * 2 * ROUNDING / max(step, EPS))
         return self.method.conclude(replace(run, passes=self.passes, remaining=remaining))
 
 

@@ -8,13 +8,18 @@ from typing import Any
 import numpy as np
 
 from emverify.constraints import Constraint
+from emverify.families.family import MOST_DIMENSIONS
 from emverify.loop import Method
-from emverify.methods.proximal import Proximal
-from emverify.methods.scheme import checked_constraint
+from emverify.methods.inexact import Inexact
+from emverify.methods.proximal import Proximal, ProximalMethod
+from emverify.methods.scheme import StepSizes, checked_constraint
 from emverify.missing import Grouped
 from emverify.numerics import Array
 from emverify.smooth import Function, Smooth, Sum, Taylor, outside
-from emverify.validation import require, settle, whole
+from emverify.ties import TieRule, nearest
+from emverify.validation import function, reals, require, settle, typed, whole, within
+
+MOST_ENTRIES = 10**8  # in the Hessians of all the logits
 
 Expansion = tuple[Array, Array, Array]
 
@@ -23,8 +28,9 @@ Expansion = tuple[Array, Array, Array]
 class LogitProblem:
     """Outcome i has probability proportional to `exp(η_i(θ))`, and is seen through `missing`.
 
-    `logits(θ)` returns η, its gradients and its Hessians, with a row for each outcome. An M step need not
-    be convex: unless the constraint set can be searched in full, it is local, and the run says so.
+    θ has `dimension` entries. `logits(θ)` returns η, its gradients and its Hessians, with a row for each
+    outcome, and an η that is not finite outside the domain. An M step need not be convex: unless the
+    constraint set can be searched in full, it is local, and the run's `global_steps` is false.
     """
 
     logits: Callable[[Array], Any]
@@ -33,11 +39,10 @@ class LogitProblem:
     constraint: Constraint = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
-        if not callable(self.logits):
-            raise TypeError(f"logits must be a function of θ, not {type(self.logits).__name__}")
-        if not isinstance(self.missing, Grouped):
-            raise TypeError(f"missing must be a Grouped map, not {type(self.missing).__name__}")
-        n, counts = whole("dimension", self.dimension, 1), self.missing.counts
+        function("logits", self.logits)
+        typed("missing", self.missing, Grouped, "a Grouped map")
+        n, counts = whole("dimension", self.dimension, 1, MOST_DIMENSIONS), self.missing.counts
+        within("logits", len(self.missing.groups) * n * n, MOST_ENTRIES, "second derivatives")
         sizes = np.bincount(self.missing.groups, minlength=len(counts))
         require("counts", counts, (counts == 0) | (sizes > 0), "must be zero for a group with no outcome")
         settle(self, dimension=n, constraint=checked_constraint(self.constraint, n, "θ"))
@@ -53,10 +58,11 @@ class LogitProblem:
         return Function(self._observed, self.dimension)
 
     def loglik(self, theta: Any) -> float:
+        """The log-likelihood of all the observations, which is minus infinity outside the domain."""
         return -self.objective.taylor(self.objective.point("theta", theta))[0]
 
     def score(self, theta: Any) -> Array:
-        """The gradient of `loglik`."""
+        """The gradient of `loglik`. Raises ValueError outside the domain."""
         return -self.objective.taylor(self._inside(theta))[1]
 
     def residual(self, theta: Any) -> float:
@@ -79,9 +85,22 @@ class LogitProblem:
         surrogate = Function(partial(self._surrogate, filled), self.dimension)
         return Sum([(1.0, surrogate), (-1.0, self.objective)]), np.zeros(self.dimension)
 
-    def begin(self, start: Any, /, **options: Any) -> tuple[Method, Array]:
-        """EM is the proximal scheme with K_y, and takes its options: `ties`, `step_sizes` and `inexact`."""
-        return Proximal(self.objective, self, self.constraint).begin(start, **options)
+    def begin(
+        self,
+        start: Any,
+        *,
+        step_sizes: StepSizes = 1.0,
+        inexact: Inexact | None = None,
+        ties: TieRule = nearest,
+    ) -> tuple[Method, Array]:
+        scheme = Proximal(self.objective, self, self.constraint)
+        method = ProximalMethod(scheme, start, step_sizes, inexact, ties, self._fisher)
+        return method, method.start
+
+    def _fisher(self, theta: Array) -> Array:
+        """The covariance of the complete-data score, which vanishes where θ no longer moves the law."""
+        values, gradients, _ = self._expand(theta)
+        return _spread(np.exp(_log_law(values)), gradients)[1]
 
     def _inside(self, theta: Any) -> Array:
         theta = self.objective.point("theta", theta)
@@ -94,7 +113,8 @@ class LogitProblem:
         key, expansion = vars(self).get("_last", (None, None))
         if key != theta.tobytes():
             size, n = len(self.missing.groups), self.dimension
-            expansion = tuple(np.array(part, float) for part in self.logits(theta.copy()))
+            parts = typed("the result of logits", self.logits(theta.copy()), tuple | list, "three arrays")
+            expansion = tuple(reals("each result of logits", part) for part in parts)
             shapes, wanted = [part.shape for part in expansion], [(size,), (size, n), (size, n, n)]
             if shapes != wanted:
                 raise ValueError(f"logits must return arrays of shapes {wanted}, but they have {shapes}")
@@ -122,11 +142,10 @@ class LogitProblem:
         values, gradients, hessians = self._expand(theta)
         if not np.isfinite(values).all():
             return outside(self.dimension)
-        shifted = values - values.max()
-        logs = shifted - np.log(np.exp(shifted).sum())
+        logs = _log_law(values)
         law = np.exp(logs)
-        scores, excess = gradients - law.dot(gradients), self.count * law - filled
-        hessian = self.count * (scores.T * law).dot(scores) + hessians.T.dot(excess)
+        (scores, spread), excess = _spread(law, gradients), self.count * law - filled
+        hessian = self.count * spread + hessians.T.dot(excess)
         return -filled.dot(logs), excess.dot(scores), hessian
 
     def _observed(self, theta: Array) -> Taylor:
@@ -134,7 +153,18 @@ class LogitProblem:
         if not np.isfinite(values).all():
             return outside(self.dimension)
         shifted = values - values.max()
-        within, filled, law = self._expect(shifted)
+        seen, filled, law = self._expect(shifted)
         _, gradient, complete = self._surrogate(filled, theta)
-        value = self.count * np.log(np.exp(shifted).sum()) - within
+        value = self.count * np.log(np.exp(shifted).sum()) - seen
         return value, gradient, complete - self._scatter(gradients, filled, law)
+
+
+def _log_law(values: Array) -> Array:
+    shifted = values - values.max()
+    return shifted - np.log(np.exp(shifted).sum())
+
+
+def _spread(law: Array, gradients: Array) -> tuple[Array, Array]:
+    """The outcomes' scores, and their covariance."""
+    scores = gradients - law.dot(gradients)
+    return scores, (scores.T * law).dot(scores)

@@ -1,18 +1,16 @@
 """A maximum-likelihood problem with missing data, and EM on it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
-
-import numpy as np
 
 from emverify.constraints import Constraint
 from emverify.constraints.convex import Convex
 from emverify.families import Family
 from emverify.families.family import require_minimal
 from emverify.loop import Method, Run
-from emverify.methods.fate import fate
+from emverify.methods.fate import Fate
 from emverify.methods.inexact import Inexact
 from emverify.methods.scheme import Schedule, Scheme, StepSizes, checked_constraint, checked_start
 from emverify.missing import Missing, Observation
@@ -21,7 +19,7 @@ from emverify.regularizers import Bregman, Regularizer
 from emverify.smooth import Quadratic, Smooth, Sum
 from emverify.smooth.minimise import descent
 from emverify.ties import TieRule, nearest
-from emverify.validation import settle
+from emverify.validation import settle, typed
 
 Evaluate = Callable[[Array], tuple[float, Array]]
 Advance = Callable[[Array, Array], Array]
@@ -29,19 +27,24 @@ Advance = Callable[[Array, Array], Array]
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A minimal `family`, seen through `missing`, with its natural parameter kept in `constraint`."""
+    """A minimal `family`, seen through `missing`, with its natural parameter θ kept in `constraint`.
+
+    The three come from `emverify.families`, `emverify.missing` and `emverify.constraints`. `observation`
+    holds what the map makes of the family: the conditional family, the subspace V, its projection P and the
+    split of θ. Raises ValueError if the family is not minimal or the parts do not fit together.
+    """
 
     family: Family
     missing: Missing
     constraint: Constraint = None  # type: ignore[assignment]
     observation: Observation = field(init=False, repr=False)
-    """The conditional family, the subspace V, its projection P, and the split of θ."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.family, Family):
-            raise TypeError(f"family must come from emverify.families, not be {type(self.family).__name__}")
+        typed("family", self.family, Family, "a family from emverify.families")
         if not hasattr(self.missing, "condition"):
-            raise TypeError(f"missing must be a map from emverify.missing, not {type(self.missing).__name__}")
+            raise ValueError(
+                f"missing must be a map from emverify.missing, not {type(self.missing).__name__}"
+            )
         require_minimal(self.family)
         constraint = checked_constraint(self.constraint, self.family.dimension, "family")
         settle(self, constraint=constraint, observation=self.missing.condition(self.family))
@@ -56,6 +59,7 @@ class Problem:
 
     @property
     def conditional(self) -> Family:
+        """The family of the complete data given the observed, whose log-normaliser is ψ_y."""
         return self.observation.conditional
 
     @cached_property
@@ -64,10 +68,11 @@ class Problem:
         return Sum([(1.0, self.family), (-1.0, self.conditional)])
 
     def loglik(self, theta: Any) -> float:
+        """The log-likelihood of all the observations, which is minus infinity outside the domain."""
         return float(self.observation.expect(self.family.point("theta", theta))[0])
 
     def score(self, theta: Any) -> Array:
-        """The gradient of `loglik`."""
+        """The gradient of `loglik`. Raises ValueError outside the domain."""
         mean = self.family.mean(theta)
         return self.count * (self.observation.expect(self.family.point("theta", theta))[1] - mean)
 
@@ -84,21 +89,18 @@ class Problem:
         inexact: Inexact | None = None,
         ties: TieRule = nearest,
     ) -> tuple[Method, Array]:
-        """The options of `solve`.
-
-        `step_sizes` are the λ_k of the steps `argmin f + K_y(θ_k‖·)/λ_k`; EM's are 1.
-        `spare_penalty` gives the λ_k of Theorem 4, which adds `|θ'' − θ''_k|²/λ_k` to the M step.
-        """
         theta = checked_start(start, self.constraint)
         plain = step_sizes is None and spare_penalty is None and inexact is None
         if plain and self.constraint.convex and callable(ties):
             # Each step has one solution, which is global: there is nothing to choose or record.
             return _EM(self, theta, *self._plain_steps, None), theta
-        sizes = Schedule("step_sizes", 1.0 if step_sizes is None else step_sizes)
+        sizes = Schedule.of("step_sizes", 1.0 if step_sizes is None else step_sizes)
         terms: list[tuple[Regularizer, Schedule]] = [(Bregman(self.conditional), sizes)]
         if spare_penalty is not None:
             spare = self.observation.spare
-            terms.append((Bregman(Quadratic(2 * spare @ spare.T)), Schedule("spare_penalty", spare_penalty)))
+            terms.append(
+                (Bregman(Quadratic(2 * spare @ spare.T)), Schedule.of("spare_penalty", spare_penalty))
+            )
         scheme = Scheme(self.objective, terms, self.constraint, ties, inexact)
 
         def advance(x: Array, statistic: Array) -> Array:
@@ -148,8 +150,5 @@ class _EM:
     def conclude(self, run: Run) -> Run:
         if self.scheme is not None:
             run = self.scheme.record(run)
-        if run.tol == 0 and run.status == "max_iter":
-            return run
-        with np.errstate(all="ignore"):
-            status = fate(self, self.problem.family, self.problem.constraint, self.start, run)
-        return run if status == run.status else replace(run, status=status, remaining=np.inf)
+        fate = Fate(self, self.problem.constraint, self.start, run)
+        return fate.told(lambda: fate.in_family(self.problem.family))

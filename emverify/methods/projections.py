@@ -20,7 +20,7 @@ from emverify.missing import Observation
 from emverify.numerics import FEASIBLE, Array, complement, row_space
 from emverify.smooth import Taylor, outside
 from emverify.smooth.minimise import Region, descent
-from emverify.validation import numbers, positive, require, settle
+from emverify.validation import numbers, positive, require, settle, typed
 
 
 def left_projection(family: Family, constraint: Constraint, point: Any, near: Any = None) -> Optimum:
@@ -115,13 +115,16 @@ class DataSet:
 
 
 class GapPair(NamedTuple):
+    """A point of the model, and `data`, its right projection.
+
+    `divergence` is `KL(p_data ‖ p_model)`, which is zero where the data set meets the model. `fixed` says
+    whether `model` is in turn a left projection of `data`, so that em can stay there.
+    """
+
     data: Array
-    """ϑ, the right projection of `model`."""
     model: Array
     divergence: float
-    """`KL(p_data ‖ p_model)`: zero where the data set meets the model."""
     fixed: bool
-    """Whether `model` is in turn a left projection of `data`, so that em can stay there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,18 +132,19 @@ class Geometry:
     """A problem whose statistic `T = (y, z)` has an observed part, as two sets and the steps between them.
 
     `observed` lists the entries of T that make up y. By default y is all of T that is constant on each fibre.
+    Raises ValueError if no part of T is observed, or the observed mean is on the edge of the range of means.
     """
 
     problem: Problem
     observed: Sequence[int] | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.problem, Problem):
-            raise TypeError(f"problem must be a Problem, not {type(self.problem).__name__}")
+        typed("problem", self.problem, Problem, "a Problem")
         settle(self, data=self.data)  # so that an empty data set is refused at once
 
     @cached_property
     def data(self) -> DataSet:
+        """The data set: the parameters under which y has the observed mean. It has `contains(theta)`."""
         family, matrix = self.problem.family, self._observed_rows()
         values = matrix @ self.problem.conditional.mean(family.interior)
         return DataSet(family, matrix, values, self.problem.count)
@@ -151,10 +155,14 @@ class Geometry:
         return Problem(self.problem.family, self.data, self.problem.constraint)
 
     def right_projection(self, theta: Any) -> Array:
-        """ϑ_e, the e step."""
+        """The e step: the one ϑ in the data set that minimises `KL(p_ϑ ‖ p_theta)`."""
         return self.data.project(theta)
 
     def left_projection(self, point: Any, near: Any = None) -> Optimum:
+        """The m step: every θ in the constraint set that minimises `KL(p_point ‖ p_θ)`, as `points`.
+
+        The search starts near `near`, or near `point`. `is_global` says whether it covered the whole set.
+        """
         return left_projection(self.problem.family, self.problem.constraint, point, near)
 
     def expectation(self, theta: Any) -> Array:
@@ -174,6 +182,7 @@ class Geometry:
     def gap_pair(self, theta: Any, tol: float = 1e-6) -> GapPair:
         """θ with its right projection. `tol` is how near a left projection must come back to count as θ."""
         theta, data = self.problem.family.point("theta", theta), self.right_projection(theta)
+        tol = float(positive("tol", tol))
         back = min(self.problem.distance(theta, point) for point in self.left_projection(data, theta).points)
         return GapPair(data, theta, self.problem.family.kl(data, theta), bool(back <= tol))
 

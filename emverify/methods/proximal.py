@@ -1,29 +1,30 @@
 """Proximal methods for any objective and regularizer."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from emverify.constraints import Constraint
-from emverify.loop import Method, Run
+from emverify.loop import FAR, Method, Run
+from emverify.methods.fate import Fate
 from emverify.methods.inexact import Inexact
 from emverify.methods.scheme import Schedule, Scheme, StepSizes, checked_constraint, checked_start
 from emverify.numerics import Array
 from emverify.regularizers import Regularizer, quadratic
 from emverify.smooth import Smooth
 from emverify.ties import TieRule, nearest
-from emverify.validation import settle
-
-FAR = 1e100
+from emverify.validation import settle, typed
 
 
 @dataclass(frozen=True, eq=False)
 class Proximal:
     """Minimise `objective` over `constraint` by steps `argmin f + Ψ(·, x_k)/λ_k`.
 
-    The regularizer Ψ is `|x − x_k|²/2` by default. A run's `logliks` are the values of `−objective`.
+    `objective` comes from `emverify.smooth`, and `regularizer` from `emverify.regularizers`: Ψ is
+    `|x − x_k|²/2` by default. `solve` runs it, and a run's `logliks` are the values of `−objective`.
     """
 
     objective: Smooth
@@ -31,12 +32,9 @@ class Proximal:
     constraint: Constraint = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
-        if not isinstance(self.objective, Smooth):
-            raise TypeError(
-                f"objective must come from emverify.smooth, not be {type(self.objective).__name__}"
-            )
-        n = self.objective.dimension
-        regularizer = self.regularizer or quadratic(n)
+        n = typed("objective", self.objective, Smooth, "a function from emverify.smooth").dimension
+        regularizer = quadratic(n) if self.regularizer is None else self.regularizer
+        typed("regularizer", regularizer, Regularizer, "one from emverify.regularizers")
         if regularizer.dimension != n:
             raise ValueError(
                 f"regularizer has dimension {regularizer.dimension}, but objective has dimension {n}"
@@ -51,15 +49,25 @@ class Proximal:
         inexact: Inexact | None = None,
         ties: TieRule = nearest,
     ) -> tuple[Method, Array]:
-        terms = [(self.regularizer, Schedule("step_sizes", step_sizes))]
-        scheme = Scheme(self.objective, terms, self.constraint, ties, inexact)
-        return _ProximalMethod(self, scheme), checked_start(start, self.constraint)
+        method = ProximalMethod(self, start, step_sizes, inexact, ties)
+        return method, method.start
 
 
-@dataclass(frozen=True)
-class _ProximalMethod:
-    problem: Proximal
-    scheme: Scheme
+class ProximalMethod:
+    def __init__(
+        self,
+        problem: Proximal,
+        start: Any,
+        step_sizes: StepSizes,
+        inexact: Inexact | None,
+        ties: TieRule,
+        information: Callable[[Array], Array] | None = None,
+    ) -> None:
+        """`information` is that of the complete data, if the objective is a likelihood."""
+        terms = [(problem.regularizer, Schedule.of("step_sizes", step_sizes))]
+        self.scheme = Scheme(problem.objective, terms, problem.constraint, ties, inexact)
+        self.problem, self.information = problem, information
+        self.start = checked_start(start, problem.constraint)
 
     def evaluate(self, x: Array) -> tuple[float, Any]:
         if not np.abs(x).max() < FAR:
@@ -73,5 +81,5 @@ class _ProximalMethod:
         return self.scheme.measure(math.dist(old, new) / max(1.0, math.hypot(*new)))
 
     def conclude(self, run: Run) -> Run:
-        escaped = run.status == "nonfinite" and not self.problem.constraint.bounded
-        return self.scheme.record(replace(run, status="unbounded") if escaped else run)
+        fate = Fate(self, self.problem.constraint, self.start, self.scheme.record(run))
+        return fate.told(lambda: fate.on_objective(self.problem.objective, self.information))

@@ -1,7 +1,7 @@
 """The general scheme (4): `x⁺ ∈ argmin f + Ψ(·, x)/λ` over a set. EM is its case λ = 1."""
 
 import math
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from emverify.numerics import TIED, Array
 from emverify.regularizers import Regularizer
 from emverify.smooth import Smooth, Sum
 from emverify.ties import TieRule, nearest
-from emverify.validation import numbers
+from emverify.validation import numbers, positive, reals, typed
 
 StepSizes = float | Sequence[float] | Callable[[int], float]
 
@@ -26,18 +26,23 @@ class Schedule(NamedTuple):
     """λ_k for k from 0: a constant, a list whose last entry then stays, or a function of k."""
 
     name: str
-    sizes: StepSizes
+    sizes: list[float] | Callable[[int], float]
+
+    @classmethod
+    def of(cls, name: str, sizes: StepSizes) -> "Schedule":
+        if callable(sizes):
+            return cls(name, sizes)
+        return cls(name, positive(name, sizes, (None,) if reals(name, sizes).ndim else ()).ravel().tolist())
 
     @property
     def listed(self) -> int:
-        return len(self.sizes) if isinstance(self.sizes, Sized) else 0
+        return 0 if callable(self.sizes) else len(self.sizes)
 
     def at(self, k: int) -> float:
-        sizes: Any = self.sizes
-        size = sizes(k) if callable(sizes) else sizes if np.ndim(sizes) == 0 else None
-        if size is None and len(sizes):
-            size = sizes[min(k, len(sizes) - 1)]
-        if not (isinstance(size, int | float | np.number) and 0 < size < math.inf):
+        if not callable(self.sizes):
+            return self.sizes[min(k, len(self.sizes) - 1)]
+        size = self.sizes(k)
+        if not (isinstance(size, int | float | np.integer | np.floating) and 0 < size < math.inf):
             raise ValueError(f"{self.name} must be positive and finite, but at step {k} it is {size!r}")
         return float(size)
 
@@ -54,10 +59,8 @@ class Scheme:
     inexact: Inexact | None = None
 
     def __post_init__(self) -> None:
-        if not callable(self.ties):
-            raise ValueError(f"ties must be a rule such as emverify.ties.nearest, but it is {self.ties!r}")
-        if not isinstance(self.inexact, Inexact | None):
-            raise ValueError(f"inexact must be an emverify.Inexact, but it is {self.inexact!r}")
+        typed("ties", self.ties, Callable, "a rule such as emverify.ties.nearest")
+        typed("inexact", self.inexact, Inexact | None, "an emverify.Inexact")
         self.k = 0
         self.tied: list[int] = []
         self.global_steps = self.inexact is None
@@ -149,13 +152,10 @@ def checked_start(start: Any, constraint: Constraint) -> Array:
     return x
 
 
-def checked_constraint(constraint: Any, dimension: int, owner: str) -> Constraint:
+def checked_constraint(constraint: Constraint | None, dimension: int, owner: str) -> Constraint:
     if constraint is None:
         return Unconstrained(dimension)
-    if not isinstance(constraint, Constraint):
-        raise TypeError(
-            f"constraint must be a set from emverify.constraints, not {type(constraint).__name__}"
-        )
+    typed("constraint", constraint, Constraint, "a set from emverify.constraints")
     if constraint.dimension != dimension:
         raise ValueError(
             f"constraint has dimension {constraint.dimension}, but {owner} has dimension {dimension}"

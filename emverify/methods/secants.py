@@ -17,10 +17,11 @@ class QuasiNewton:
     """
 
     MEMORY = 100
+    ROOM = 2**24  # numbers; a very large model remembers fewer steps
 
     def __init__(self, size: int) -> None:
-        self.moves = np.empty((self.MEMORY, size))
-        self.mates = np.empty((self.MEMORY, size))
+        depth = min(self.MEMORY, max(self.ROOM // size, 4))
+        self.moves, self.mates = np.empty((depth, size)), np.empty((depth, size))
         self.last: tuple[Array, Array, Array] | None = None
         self.used = 0
 
@@ -29,7 +30,7 @@ class QuasiNewton:
 
     def predict(self, place: Array, step: Array, slope: Array) -> Array | None:
         """What to add to EM's step, or None if the history points backwards."""
-        if self.used == self.MEMORY:
+        if self.used == len(self.moves):
             self.forget()
         moves, mates = self.moves[: self.used], self.mates[: self.used]
         extra = mates.dot(slope).dot(moves) + moves.dot(slope).dot(mates)

@@ -10,7 +10,7 @@ def tried(function: Callable[..., Result], *arguments: Any) -> Result | None:
     """The result, or None if the call raised."""
     try:
         return function(*arguments)
-    except (SystemError, MemoryError):  # numba reports a Ctrl-C inside a kernel as a SystemError
+    except (SystemError, MemoryError):  # numba can report a Ctrl-C in users' kernels as a SystemError
         raise
     except Exception:
         return None

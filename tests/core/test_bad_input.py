@@ -108,7 +108,7 @@ def test_error(message, call):
 
 
 def test_wrong_types_name_the_argument():
-    with pytest.raises(TypeError, match=r"family must come from emverify\.families"):
+    with pytest.raises(ValueError, match=r"family must be a family from emverify\.families"):
         emverify.Problem([[0], [1]], SEEN)
-    with pytest.raises(TypeError, match="constraint must be a set"):
+    with pytest.raises(ValueError, match="constraint must be a set"):
         emverify.Problem(TRIANGLE, SEEN, ([0, 0], [1, 1]))

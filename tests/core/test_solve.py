@@ -22,6 +22,19 @@ def test_tol_zero_takes_exactly_max_iter_steps():
     assert case.solve(max_iter=0).iterations == 0
 
 
+def test_passes_include_those_that_judge_the_end(monkeypatch):
+    case, calls = instances.murray(), []
+    expect = type(case.problem.observation).expect
+    monkeypatch.setattr(type(case.problem.observation), "expect", lambda *a: calls.append(a) or expect(*a))
+    run = emverify.solve(emverify.Problem(case.problem.family, case.problem.missing), case.start)
+    assert run.iterations + 1 < run.passes == len(calls)
+
+
+def test_an_option_that_does_not_apply_is_refused():
+    with pytest.raises(ValueError, match="spare_penalty does not apply to a Proximal"):
+        emverify.solve(emverify.Proximal(smooth.Quadratic([[1]])), [1], spare_penalty=1)
+
+
 def test_arguments_are_copied():
     statistics, start = np.array([[0.0], [1.0], [2.0]]), np.zeros(1)
     problem = emverify.Problem(families.Finite(statistics), missing.Grouped([0, 0, 1], [3, 1]))
@@ -66,6 +79,11 @@ def never_seen(statistics):
         (instances.censored_lifetime().problem, [-1], "boundary"),
         (instances.levy().problem, [-1], "boundary"),
         (emverify.Proximal(smooth.Quadratic([[-0.5]])), [1], "unbounded"),
+        (
+            emverify.Proximal(smooth.Function(lambda x: (x[0] if x > 0 else np.inf, 1, 0), 1)),
+            [2.5],
+            "boundary",
+        ),
     ],
 )
 def test_leaving_the_family_has_a_status_of_its_own(problem, start, status):

@@ -136,7 +136,7 @@ FAULTS = [
     ),
     Fault(
         "a run to the edge called converged",
-        "emverify.methods.fate:fate",
+        "emverify.methods.fate:Fate.in_family",
         "if family.atoms is None and",
         "if False and",
         ("rem-14-4",),
