@@ -1,7 +1,8 @@
-"""What a run of EM did. `diagnose` follows it to its limit, and `examine` says what one point is."""
+"""What a run of EM did, how much it has still to gain, and what to do next."""
 
 from emverify.diagnosis.entry import diagnose
-from emverify.diagnosis.examination import Examination, examine
-from emverify.diagnosis.result import Diagnosis, Split, Stretch, Verdict
+from emverify.diagnosis.examination import Examination as Examination
+from emverify.diagnosis.examination import examine as examine
+from emverify.diagnosis.result import Diagnosis, Split, Stretch
 
-__all__ = ["Diagnosis", "Examination", "Split", "Stretch", "Verdict", "diagnose", "examine"]
+__all__ = ["Diagnosis", "Split", "Stretch", "diagnose"]

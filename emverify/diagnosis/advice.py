@@ -1,5 +1,6 @@
 """For each verdict, the result of the papers that applies and what to do next."""
 
+import math
 from dataclasses import replace
 
 from emverify.diagnosis.result import Diagnosis
@@ -23,13 +24,14 @@ ADVICE: dict[str | tuple[str, str], str] = {
     "climbing": "Go on, with a tighter stopping rule or with acceleration. A small gain per step is no sign "
     "of arrival.",
     "saddle": "EM only promises a critical point. Restart from a slightly perturbed point, and avoid starts "
-    "with equal components, or with exact zeros.",
+    "with equal components, or with exact zeros. If zeros are part of the model, pass keep_zeros=True.",
     "boundary": "Report the estimate as being on its bound, and use profile likelihood or a bootstrap for "
     "its uncertainty. A smaller model may fit as well.",
     ("boundary", "fail-1"): "No point inside the domain is a maximum. Constrain the parameter to a closed "
-    "set inside it, add a prior, or get data that bound it.",
+    "set inside it, add a prior, or get data that bound it. A variance that creeps to zero, as in a Heywood "
+    "case, belongs there: hold it, or drop its term.",
     "collapsing": "Discard this run. Set a variance floor or a prior, fit a smaller model, or restart; and "
-    "look for repeated rows and outliers.",
+    "look for repeated rows, outliers, and columns that are discrete, constant or collinear.",
     "unbounded": "There is no estimate this way. Constrain the parameter, add a prior, or drop the term that "
     "separates the data. If it is a precision or a log variance, this is a collapse.",
     ("cycling", "fail-2"): "The objective lacks the Kurdyka-Łojasiewicz property along this path, so small "
@@ -53,6 +55,5 @@ def advised(found: Diagnosis) -> Diagnosis:
     """`found` with its claim, its advice and its limit filled in."""
     claim = found.claim or CLAIMS[found.verdict]
     advice = found.advice or ADVICE.get((found.verdict, claim)) or ADVICE[found.verdict]
-    bounded = found.gap is not None and found.gap < float("inf") and found.loglik is not None
-    limit = found.loglik + found.gap if bounded else None  # type: ignore[operator]
+    limit = None if found.loglik is None or found.gap in (None, math.inf) else found.loglik + (found.gap or 0)
     return replace(found, claim=claim, advice=advice, limit_loglik=limit)

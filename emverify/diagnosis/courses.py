@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from emverify.coordinates import Layout, blocks
 from emverify.diagnosis.result import Stretch
 from emverify.diagnosis.tails import Decay, decay
+from emverify.loop import Run
 from emverify.numerics import EPS, Array
 
 
@@ -32,26 +34,40 @@ def joined(first: Stretch, second: Stretch) -> Stretch:
     return stretch(second.kind, int(first.steps[0]), logliks, path)
 
 
+def path_of(run: Run, layout: Layout) -> Array | None:
+    """A row for each iterate, if the run kept them and they are real."""
+    if not run.path or any(map(np.iscomplexobj, blocks(run.params).values())):
+        return None
+    return np.array([layout.flatten(params) for params in run.path])
+
+
+def block_of(name: str) -> str:
+    """Names that differ only in a last index, as mu1 and mu2 or means[0] and means[1], are one block."""
+    return name.rstrip("0123456789[](),._ ") or name
+
+
 def relative(change: Array, point: Array) -> float:
     """The largest change of an entry, against its size where that is above 1."""
     return float((np.abs(change) / np.maximum(np.abs(point), 1)).max())
 
 
 class Track:
-    """The path of a stretch, up to where it stands still for good, or is about to overflow."""
+    """The path of a stretch, up to where it stands still for good, or is about to overflow.
 
-    def __init__(self, course: Stretch, rounding: float = 0.0) -> None:
+    Lengths count each entry in its `units`. `rounding` is that of an entry that was printed.
+    """
+
+    def __init__(self, course: Stretch, rounding: float, units: Array) -> None:
         assert course.path is not None
         assert course.lengths is not None
         moving = np.flatnonzero((course.lengths > 0) & (course.lengths < 1e100))
         count = int(moving[-1]) + 1 if len(moving) else 1
-        self.path, self.logliks, self.lengths = (
-            course.path[:count],
-            course.logliks[:count],
-            course.lengths[1:count],
-        )
+        self.path, self.logliks, self.units = course.path[:count], course.logliks[:count], units
+        self.lengths = course.lengths[1:count]
+        if units.max() > 1:
+            self.lengths = np.linalg.norm(np.diff(self.path, axis=0) / units, axis=1)
         self.stride = float(np.diff(course.steps).mean()) if count > 1 else 1.0
-        self.noise = max(rounding, 4 * EPS * float(np.abs(self.path[-1]).max()))
+        self.noise = max(rounding, 4 * EPS * float(np.abs(self.path[-1] / units).max()))
         self.quarter = max(count // 4, 2)
         """The number of steps that count as the end."""
         self.long = count > 2 * self.quarter
@@ -64,6 +80,11 @@ class Track:
         return decay(self.totals, self.noise, stride=self.stride)
 
     @property
+    def moves(self) -> Array:
+        """Each step of the end, in a row."""
+        return np.diff(self.path[-1 - self.quarter :], axis=0)
+
+    @property
     def shift(self) -> Array:
         """The net move over the end."""
         return self.path[-1] - self.path[-1 - self.quarter]
@@ -71,7 +92,7 @@ class Track:
     @property
     def straightness(self) -> float:
         """The net move over the end as a share of the distance walked."""
-        return float(np.linalg.norm(self.shift) / self.lengths[-self.quarter :].sum())
+        return float(np.linalg.norm(self.shift / self.units) / self.lengths[-self.quarter :].sum())
 
     @property
     def undamped(self) -> bool:
@@ -82,13 +103,23 @@ class Track:
     @property
     def swinging(self) -> bool:
         """Whether it goes to and fro undamped, on steps well above any jitter."""
-        moves = relative(np.diff(self.path[-1 - self.quarter :], axis=0), self.path[-1])
-        return self.undamped and moves > 1e-3 and self.straightness < 0.5
+        return self.undamped and relative(self.moves, self.path[-1]) > 1e-3 and self.straightness < 0.5
 
     @property
     def busiest(self) -> int:
         """The entry that moves most at the end."""
-        return int(np.abs(np.diff(self.path[-1 - self.quarter :], axis=0)).sum(axis=0).argmax())
+        return int((np.abs(self.moves).sum(axis=0) / self.units).argmax())
+
+    @property
+    def leader(self) -> int:
+        """Of the entries that creep one way at the end, the one that changes most for its size."""
+        moves, sizes = self.moves, np.abs(self.path[-1]) + np.abs(self.shift)
+        creeping = (moves * self.shift > 0).all(axis=0) & (np.abs(moves[-1]) > np.abs(moves[0]) / 4)
+        return (
+            int(np.where(creeping, np.abs(self.shift) / sizes, 0).argmax())
+            if creeping.any()
+            else self.busiest
+        )
 
     @property
     def outward(self) -> bool:
@@ -98,7 +129,7 @@ class Track:
 
     def turns(self) -> float:
         """How often the direction of travel has gone round. Sharp corners are jumps, and do not count."""
-        steps = np.diff(self.path[:: len(self.path) // 500 + 1], axis=0)
+        steps = np.diff(self.path[:: len(self.path) // 500 + 1], axis=0) / self.units
         sizes = np.linalg.norm(steps, axis=1)
         units = steps[sizes > 1e3 * self.noise] / sizes[sizes > 1e3 * self.noise, None]
         angles = 2 * np.arcsin(np.linalg.norm(np.diff(units, axis=0), axis=1).clip(0, 2) / 2)

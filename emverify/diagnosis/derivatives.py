@@ -43,7 +43,8 @@ class Derivatives:
         self.scales = np.full(chart.size, self.span / 10)
         """The length of each coordinate's probe. Vectors and matrices here are in these units."""
         self.probes: list[Probe] = []
-        wanted = np.flatnonzero(self.real | self.dense)
+        # Beyond that size a model needs probes only to find units, but a black box may stand on a slope.
+        wanted = np.flatnonzero(self.real | self.dense | subject.opaque)
         for done, index in enumerate(wanted.tolist()):
             if progress:
                 progress(done, len(wanted))

@@ -53,7 +53,7 @@ def _candidates(subject: Subject) -> Iterator[tuple[int, Array]]:
         kind, block = layout.kinds[name], centre[place]
         if kind in ("real", "spd"):
             continue
-        unit = block.max(initial=1) if kind == "positive" else 1.0
+        unit = _unit(block) if kind == "positive" else 1.0
         depths = (np.minimum(block, 1 - block) if kind == "probability" else block) / unit
         for index in np.flatnonzero((depths < NEAR) & ~subject.held[place]):
             entry, inward = place.start + int(index), np.zeros(layout.size)
@@ -62,14 +62,20 @@ def _candidates(subject: Subject) -> Iterator[tuple[int, Array]]:
                 row = slice(entry - index % width, entry - index % width + width)
                 inward[row] = -centre[row]
             inward[entry] += -1 if kind == "probability" and block[index] > 0.5 else unit
-            if kind == "positive" or depths[index] > ON:
+            guessed = name in layout.guessed and kind != "simplex"
+            if kind == "positive" or guessed or depths[index] > ON:
                 # At an edge the rest of the way costs nothing. A variance that is merely small fails this.
                 change = subject.loglik(centre - 0.999 * depths[index] * inward) - level
                 if not -GAIN / 10 - subject.noise < change < (GAIN if kind == "positive" else math.inf):
                     continue
-            guessed = name in layout.guessed and kind != "simplex"
             if not (guessed and subject.loglik(centre - NEAR * inward) <= level + subject.noise):
                 yield entry, inward
+
+
+def _unit(rates: Array) -> float:
+    """The largest, unless all may be on their way to zero."""
+    largest = float(rates.max(initial=0))
+    return largest if largest > max(1e6 * rates.min(initial=math.inf), ON) else max(largest, 1)
 
 
 def _leave(subject: Subject, inward: Array) -> Run | None:

@@ -7,15 +7,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from emverify.coordinates import Kinds, Layout
-from emverify.diagnosis.discrete import Symbols, as_blocks
-from emverify.diagnosis.onward import Setting
+import numpy as np
+
+from emverify.coordinates import Kinds
+from emverify.diagnosis.averages import refuse_a_mean, with_caveat
+from emverify.diagnosis.following import MAX_STEPS
+from emverify.diagnosis.points import accepted, diagnose_point
 from emverify.diagnosis.result import Diagnosis
-from emverify.diagnosis.subject import kinds_of
-from emverify.diagnosis.verdicts import MAX_STEPS, follow
 from emverify.loop import Run
 from emverify.methods.blackbox import BlackBox
-from emverify.validation import whole
+from emverify.validation import function, reals, typed
 
 INSTANCE_STEPS = 1000
 
@@ -23,16 +24,25 @@ INSTANCE_STEPS = 1000
 def diagnose(*what: Any, **options: Any) -> Diagnosis:
     """Say what a run of EM did, how much it has still to gain, and what to do next.
 
-    - `diagnose(step, loglik, params, data, kinds=None, log_prior=None, fixed=())`: your own code.
-    - `diagnose(estimator, x, lengths=None)`: a fitted mixture of scikit-learn or HMM of hmmlearn.
+    - `diagnose(step, loglik, params, data, kinds=None, log_prior=None, fixed=())`: your own code, as `check`
+      takes it, and the `params` at which your run stopped. `loglik` must be a sum over the data. `fixed`
+      names the blocks that `step` holds.
+    - `diagnose(estimator, x, lengths=None)`: a fitted mixture of scikit-learn or HMM of hmmlearn, with the
+      data that it was fitted on.
     - `diagnose(run, problem)` or `diagnose(problem, params)`: anything that `solve` takes. Options of
       `solve` that change the step, such as `ties`, must be given again.
     - `diagnose(instance)` or `diagnose(run, instance)`: one of `emverify.instances`.
-    - `diagnose(trace, loglik=None, columns=None)`: a `Run` alone, a list of log-likelihoods, a data frame or
-      dict of columns, or the path of a CSV file.
+    - `diagnose(trace, loglik=None, columns=None)`: a `Run` alone, a list of log-likelihoods, a data frame, a
+      dict of columns, or the path of a CSV file, which also takes `separator` and `encoding`. `loglik` and
+      `columns` name the column of log-likelihoods and those of parameters.
+    - `diagnose(fit)`: the diagnosis that a result of `fit` carries.
 
-    All but the last go on from where the run stopped, for at most `max_steps` (10,000) steps. With
-    `keep_zeros=True`, probabilities that are exactly zero there are part of the model.
+    The first four go on from where the run stopped, for at most `max_steps=10_000` steps. With
+    `keep_zeros=True`, probabilities that are exactly zero there are part of the model, as they always are
+    for an HMM whose transitions you set yourself.
+
+    Returns a `diagnosis.Diagnosis`. Raises `TypeError` for a call of none of these forms. An error that your
+    code raises at `params` is passed on, and one that it raises later becomes part of the diagnosis.
     """
     form = _form(what, options)
     try:
@@ -43,18 +53,21 @@ def diagnose(*what: Any, **options: Any) -> Diagnosis:
 
 
 def _form(what: tuple[Any, ...], options: dict[str, Any]) -> Callable[..., Diagnosis]:
-    first = what[0] if what else None
+    if not what:
+        named = (form for form in FORMS if next(iter(inspect.signature(form).parameters)) in options)
+        return next(named, _code)
+    first = what[0]
     if hasattr(first, "get_params"):
         return _estimator
-    if not what or callable(first):
+    if callable(first):
         return _code
-    if isinstance(getattr(first, "diagnosis", None), Diagnosis):
+    if hasattr(first, "diagnosis") and hasattr(first, "run"):
         return _fit
     if isinstance(first, Run):
         return _run if len(what) > 1 or "problem" in options else _trace
     if hasattr(first, "begin"):
-        return _point
-    if hasattr(first, "problem") and hasattr(first, "start"):
+        return diagnose_point
+    if _is_an_instance(first):
         return _instance
     if len(what) == 1 and isinstance(first, os.PathLike | Sized):
         return _trace
@@ -64,11 +77,15 @@ def _form(what: tuple[Any, ...], options: dict[str, Any]) -> Callable[..., Diagn
     )
 
 
+def _is_an_instance(value: Any) -> bool:
+    return all(hasattr(value, name) for name in ("problem", "start", "options"))
+
+
 def _trace(trace: Any, **options: Any) -> Diagnosis:
     from emverify.diagnosis.logs import read_trace
     from emverify.diagnosis.traces import diagnose_trace
 
-    return diagnose_trace(read_trace(trace, **options))
+    return with_caveat(diagnose_trace(read_trace(trace, **options)))
 
 
 def _code(
@@ -84,58 +101,37 @@ def _code(
     keep_zeros: bool = False,
 ) -> Diagnosis:
     box = BlackBox(step, loglik, data, kinds)
+    refuse_a_mean(box, accepted(box, params, None, {}))
     if log_prior is not None:
-        if not callable(log_prior):
-            raise TypeError(f"log_prior must be a function of params, but it is {log_prior!r}")
-        # The prior goes first, since loglik may change its argument.
-        box = replace(box, loglik=lambda point, rows: log_prior(point) + loglik(point, rows))
-    return _point(box, params, fixed=fixed, max_steps=max_steps, keep_zeros=keep_zeros)
+        box = replace(box, loglik=partial(_posterior, function("log_prior", log_prior), loglik))
+    return with_caveat(diagnose_point(box, params, fixed=fixed, max_steps=max_steps, keep_zeros=keep_zeros))
 
 
-def _point(
-    problem: Any,
-    params: Any,
-    *,
-    run: Run | None = None,
-    fixed: Collection[str] = (),
-    max_steps: int = MAX_STEPS,
-    keep_zeros: bool = False,
-    **options: Any,
-) -> Diagnosis:
-    given = problem
-    if hasattr(problem, "alphabet"):
-        problem, params = Symbols.of(problem), as_blocks(problem.checked("params", params))
-        run = run and replace(run, params=params, path=run.path and [as_blocks(point) for point in run.path])
-    fixed = (fixed,) if isinstance(fixed, str) else tuple(fixed)
-    if isinstance(problem, BlackBox):
-        blocks = Layout(params, kinds_of(problem)).shapes
-        for name in set(fixed) - blocks.keys():
-            raise ValueError(f"fixed must name blocks among {', '.join(blocks)}, but has {name!r}")
-    elif fixed:
-        raise ValueError("fixed is for a black box: a model has its own, and a Problem has its constraint")
-    setting = Setting(problem, fixed, options, params if keep_zeros else None)
-    found = follow(setting, params, run, max_steps=whole("max_steps", max_steps, 1))
-    return found if given is problem else replace(found, model=given, data=None)
+def _posterior(log_prior: Any, loglik: Any, params: Any, data: Any) -> Any:
+    prior = reals("the result of log_prior", log_prior(params))  # first, since loglik may change params
+    return prior + reals("the result of loglik", loglik(params, data))
 
 
 def _run(run: Run, problem: Any, **options: Any) -> Diagnosis:
-    if hasattr(problem, "problem"):
-        problem, options = problem.problem, {**getattr(problem, "options", {}), **options}
-    if not hasattr(problem, "begin"):
-        raise TypeError(f"problem must be what the run solved, not {type(problem).__name__}")
-    return _point(problem, run.params, run=run, **options)
+    typed("run", run, Run, "a result of solve")
+    if _is_an_instance(problem):
+        problem, options = problem.problem, {**problem.options, **options}
+    return diagnose_point(problem, run.params, run, **options)
 
 
-def _instance(instance: Any, *, max_steps: int = MAX_STEPS, **options: Any) -> Diagnosis:
-    from emverify.methods.solve import solve
-
-    options = {**getattr(instance, "options", {}), **options}
-    run = solve(instance.problem, instance.start, max_iter=INSTANCE_STEPS, keep_path=True, **options)
-    return _point(instance.problem, run.params, run=run, max_steps=max_steps, **options)
+def _instance(instance: Any, **options: Any) -> Diagnosis:
+    if not _is_an_instance(instance):
+        raise ValueError(f"instance must be one of emverify.instances, not {type(instance).__name__}")
+    of_the_step = {name: value for name, value in options.items() if name not in ("max_steps", "keep_zeros")}
+    run = instance.solve(max_iter=INSTANCE_STEPS, keep_path=True, **of_the_step)
+    if run.status == "unbounded" and (stalls := np.flatnonzero(np.diff(run.logliks) <= 0)).size:
+        end = stalls[0] + 1  # the steps from here on are rounding
+        run = replace(run, params=run.path[end - 1], logliks=run.logliks[:end], path=run.path[:end])
+    return _run(run, instance, **options)
 
 
 def _fit(fit: Any) -> Diagnosis:
-    return fit.diagnosis
+    return typed("fit", getattr(fit, "diagnosis", fit), Diagnosis, "a result of emverify.fit")
 
 
 def _estimator(
@@ -143,6 +139,7 @@ def _estimator(
 ) -> Diagnosis:
     from emverify.diagnosis.estimators import diagnose_estimator
 
-    return diagnose_estimator(
-        estimator, x, lengths, partial(_point, max_steps=max_steps, keep_zeros=keep_zeros)
-    )
+    return diagnose_estimator(estimator, x, lengths, max_steps, keep_zeros)
+
+
+FORMS = _code, _estimator, _run, diagnose_point, _instance, _trace, _fit

@@ -8,6 +8,9 @@ from emverify.diagnosis.derivatives import DENSE, Derivatives
 
 MOST_WITHOUT_SCORE = 400
 AGREEMENT = 2e-3  # in a variance, so 0.1% in a standard error
+LONGER = 1.9  # no whole number, since rounding comes in whole units, and four of them are four times one
+NO_MAXIMUM = "they mean something only at a maximum"
+ON_A_BOUND = "the estimate is on the boundary, where they do not describe its uncertainty"
 SINGULAR = "the observed information is singular, or too nearly so: the data do not identify every parameter"
 
 
@@ -34,7 +37,7 @@ def standard_errors(derivatives: Derivatives) -> Errors:
         return Errors(withheld="the log-likelihood is not finite all around the estimate")
     values, vectors = np.linalg.eigh(information)
     # Noise in the differences can pass for a little curvature, but a second, longer probe will not repeat it.
-    again = derivatives.probe(2 * vectors[:, 0]).curvature / 4
+    again = derivatives.probe(LONGER * vectors[:, 0]).curvature / LONGER**2
     if not (values[0] > 1e-10 * values[-1] and abs(again - values[0]) <= AGREEMENT * values[0]):
         return Errors(withheld=SINGULAR)
     root = vectors / np.sqrt(values)

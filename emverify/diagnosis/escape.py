@@ -13,6 +13,7 @@ NEUTRAL = 1e-3  # an eigenvalue of the Jacobian within this of 1 is not known to
 KICKS = (1.0, 0.1, 4.0)  # in standard errors
 MIXTURES = 2
 STEPS = 30
+FAR_BACK = (1, 4, 16)
 
 
 def escape(derivatives: Derivatives, values: Any, vectors: Any) -> Run | None:
@@ -31,28 +32,34 @@ def runaway(derivatives: Derivatives, values: Any, vectors: Any) -> str | None:
     """A parameter that has gone so far towards infinity that the likelihood no longer responds to it."""
     subject = derivatives.subject
 
-    def gain(way: Array, *multiples: int) -> Iterator[float]:
-        return (subject.loglik(subject.centre + t * way) - subject.here.loglik for t in multiples)
+    def stays_up(way: Array, multiples: tuple[float, ...], slack: float) -> bool:
+        return all(subject.loglik(subject.centre + t * way) > subject.here.loglik - slack for t in multiples)
 
-    for way in _ways_out(derivatives, _loose(values, vectors)):
+    for way, back in _ways_out(derivatives, _loose(values, vectors)):
         # One way is no worse however far it goes, and the other is. A ridge is the same on both sides.
-        for sign in (1, -1):
-            if all(g > -1e-5 for g in gain(sign * way, 1, 4)) and not all(
-                g > -1e-2 for g in gain(-sign * way, 1, 4, 16)
-            ):
-                return subject.layout.label(int(np.abs(way).argmax()))
+        if stays_up(way, (1, 4), 1e-5 + 20 * subject.noise) and not stays_up(-way, back, 1e-2):
+            return subject.layout.label(int(np.abs(way).argmax()))
     return None
 
 
-def _ways_out(derivatives: Derivatives, loose: Array) -> Iterator[Array]:
-    """The estimate's part along each real axis, and in the flat directions. What ran away is large there."""
-    centre = derivatives.subject.centre
-    for entry in derivatives.chart.entries[derivatives.real]:
-        yield centre * (np.arange(len(centre)) == entry)
-    if len(loose) and derivatives.real.any():
-        flat = derivatives.chart.push(loose * derivatives.scales * derivatives.real)
+def _ways_out(derivatives: Derivatives, loose: Array) -> Iterator[tuple[Array, tuple[float, ...]]]:
+    """The estimate's part along each axis, and in the flat directions. What ran away is large there.
+
+    Each comes with the multiples of it to go back by, which keep a positive entry positive.
+    """
+    centre, real = derivatives.subject.centre, derivatives.real
+    positive = derivatives.subject.layout.mask("positive")
+    for entry, is_real in zip(derivatives.chart.entries, real, strict=True):
+        way = centre * (np.arange(len(centre)) == entry)
+        if is_real:
+            yield from ((way, FAR_BACK), (-way, FAR_BACK))
+        elif positive[entry]:
+            yield way, (1 - 1e-2, 1 - 1e-5, 1 - 1e-8)
+    if len(loose) and real.any():
+        flat = derivatives.chart.push(loose * derivatives.scales * real)
         flat /= np.linalg.norm(flat, axis=1, keepdims=True) + 1e-300
-        yield flat.T @ np.linalg.lstsq(flat.T, centre, rcond=1e-6)[0]
+        way = flat.T @ np.linalg.lstsq(flat.T, centre, rcond=1e-6)[0]
+        yield from ((way, FAR_BACK), (-way, FAR_BACK))
 
 
 def _loose(values: Any, vectors: Any) -> Array:

@@ -9,10 +9,10 @@ import numpy as np
 from emverify.diagnosis.derivatives import Derivatives, Progress
 from emverify.diagnosis.discrete import is_discrete, neighbours
 from emverify.diagnosis.edges import Edge, edges, floored
-from emverify.diagnosis.errors import SINGULAR, Errors, standard_errors
+from emverify.diagnosis.errors import NO_MAXIMUM, ON_A_BOUND, SINGULAR, Errors, standard_errors
 from emverify.diagnosis.escape import NEUTRAL, STEPS, escape, runaway
 from emverify.diagnosis.result import Verdict
-from emverify.diagnosis.slopes import clipped, uphill
+from emverify.diagnosis.slopes import clipped, in_a_pit, uphill
 from emverify.diagnosis.subject import Subject
 from emverify.diagnosis.variances import Variance, variances
 from emverify.loop import Run
@@ -22,6 +22,8 @@ NUDGE = 5  # probes
 
 @dataclass(frozen=True, eq=False)
 class Examination:
+    """What one point is. `diagnose` and `fit` turn it into a `Diagnosis`."""
+
     verdict: Verdict
     reason: str
     rate: float | None = None
@@ -29,7 +31,7 @@ class Examination:
     slowest: str | None = None
     """The parameter that moves most, in standard errors, in the direction that has this rate."""
     standard_errors: Any = field(default=None, repr=False)
-    withheld: str | None = "they mean something only at a maximum"
+    withheld: str | None = NO_MAXIMUM
     """Why there are no standard errors."""
     boundary: tuple[str, ...] = ()
     """The entries at the edge of their domain, and the blocks at a variance floor."""
@@ -54,14 +56,13 @@ def examine(
     *,
     fixed: Collection[str] = (),
     keep_zeros: Any = None,
-    errors: bool = True,
     options: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> Examination:
     """Say what `params` is for anything that `solve` takes. A model takes two to four passes a parameter.
 
     `fixed` names blocks that a black box holds. Probabilities and rates that are exactly zero in the
-    parameters `keep_zeros` are taken as part of the model. `errors=False` skips the standard errors.
+    parameters `keep_zeros` are taken as part of the model.
     `options` are those of `solve` that change the step.
     """
     subject = Subject(problem, params, fixed, options)
@@ -69,11 +70,11 @@ def examine(
         layout = subject.layout
         subject.held |= (layout.flatten(keep_zeros) == 0) & ~layout.mask("real", "spd")
     with np.errstate(all="ignore"):
-        found = _examine(subject, errors, progress)
+        found = _examine(subject, progress)
     return replace(found, passes=subject.passes)
 
 
-def _examine(subject: Subject, errors: bool, progress: Progress | None) -> Examination:
+def _examine(subject: Subject, progress: Progress | None) -> Examination:
     layout, here = subject.layout, subject.here
     stepped = layout.unflatten(here.target)
     if subject.model and (collapse := subject.model.collapse(stepped)):
@@ -89,14 +90,14 @@ def _examine(subject: Subject, errors: bool, progress: Progress | None) -> Exami
     at_edge, spreads = list(edges(subject)), list(variances(layout, subject.centre))
     # A mean that happens to be small and positive must not be probed by factors.
     layout.kinds |= {n: "real" for n in layout.guessed if layout.kinds[n] in ("positive", "probability")}
-    found = _stationary(subject, at_edge, [], errors, progress)
+    found = _stationary(subject, at_edge, [], progress)
     if found.verdict == "stuck" and (floors := clipped(subject, spreads)):
-        return _stationary(subject, at_edge, floors, errors, progress)
+        return _stationary(subject, at_edge, floors, progress)
     return found
 
 
 def _stationary(
-    subject: Subject, at_edge: list[Edge], floors: list[Variance], errors: bool, progress: Progress | None
+    subject: Subject, at_edge: list[Edge], floors: list[Variance], progress: Progress | None
 ) -> Examination:
     """For a point from which one step gains nothing. `floors` are variances that a black box clips."""
     layout, held = subject.layout, subject.held.copy()
@@ -115,10 +116,14 @@ def _stationary(
     rate, entry = max(rates, default=(0.0, 0))
     found = Examination("undecided", "", rate, layout.label(entry), boundary=boundary)
 
+    repels = bool((values.real > 1 + NEUTRAL).any())
+    attracts = not repels and (values.real < 1 - NEUTRAL).any()
+    if subject.opaque and attracts and (gain := in_a_pit(derivatives)):
+        reason = "The step settles at a minimum of loglik. If that is a loss, negate it."
+        return replace(found, verdict="stuck", reason=reason, unclaimed=gain)
     for edge in at_edge:
         if edge.better:
             return _saddle(subject, edge.better, found, f"lifting {layout.label(edge.entry)} off its bound")
-    repels = bool((values.real > 1 + NEUTRAL).any())
     if repels and (better := escape(derivatives, values, vectors)):
         return _saddle(subject, better, found, "a small kick")
     if better := subject.climb(subject.params, STEPS):
@@ -131,20 +136,14 @@ def _stationary(
             f"The step stands still, yet a nearby point is {gain:.3g} nats better, chiefly through {name}."
         )
         return replace(found, verdict="stuck", reason=reason, culprit=name, unclaimed=gain)
-    return _summit(derivatives, found, errors)
+    return _summit(derivatives, found)
 
 
-def _summit(derivatives: Derivatives, found: Examination, errors: bool) -> Examination:
+def _summit(derivatives: Derivatives, found: Examination) -> Examination:
     """For a point with no way up at first or second order. Flat directions may still hold one."""
     assert derivatives.modes is not None
     subject, boundary, (values, vectors) = derivatives.subject, found.boundary, derivatives.modes
-    measured = Errors(withheld="they were not asked for")
-    if boundary:
-        measured = Errors(
-            withheld="the estimate is on the boundary, where they do not describe its uncertainty"
-        )
-    elif errors:
-        measured = standard_errors(derivatives)
+    measured = Errors(withheld=ON_A_BOUND) if boundary else standard_errors(derivatives)
     spread = measured.spread
     if measured.withheld == SINGULAR and abs(values[0].imag) < NEUTRAL:
         way = vectors[0].real / np.linalg.norm(vectors[0].real)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from emverify.diagnosis.courses import Track, cut
+from emverify.diagnosis.courses import cut
 from emverify.diagnosis.onward import Leg, Walker
 from emverify.diagnosis.result import Diagnosis, Stretch
 from emverify.diagnosis.symptoms import Reader
@@ -99,6 +99,6 @@ def _escape(reader: Reader, course: Stretch) -> Diagnosis:
 
 
 def _busiest(reader: Reader, course: Stretch) -> str | None:
-    if course.path is None or len((track := Track(course)).path) < 2:
+    if course.path is None or len((track := reader.track(course)).path) < 2:
         return None
     return reader.names[track.busiest]

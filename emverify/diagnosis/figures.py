@@ -6,11 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from emverify.diagnosis import rates
-from emverify.diagnosis.courses import Track
+from emverify.diagnosis.courses import block_of
+from emverify.diagnosis.errors import NO_MAXIMUM, ON_A_BOUND
 from emverify.diagnosis.examination import Examination
 from emverify.diagnosis.following import Follower
 from emverify.diagnosis.result import ARRIVED, Diagnosis, Split
 from emverify.diagnosis.tails import decay
+
+AT_A_CORNER = "Few sequences put a chain's first state there: hold that block fixed to get the others'"
 
 
 def at_the_limit(follower: Follower, found: Diagnosis, end: Examination) -> Diagnosis:
@@ -25,6 +28,8 @@ def at_the_limit(follower: Follower, found: Diagnosis, end: Examination) -> Diag
         found = replace(found, withheld="the objective is not a likelihood")
     elif end.standard_errors is not None:
         found = replace(found, standard_errors=end.standard_errors)
+    if end.boundary and {block_of(name) for name in end.boundary} <= {"initial", "startprob"}:
+        found = replace(found, withheld=f"{ON_A_BOUND}. {AT_A_CORNER}")
     if end.rate is None:
         return found
     more = (
@@ -35,11 +40,12 @@ def at_the_limit(follower: Follower, found: Diagnosis, end: Examination) -> Diag
     found = replace(found, evidence=(f"At the limit no eigenvalue of the step exceeds 1, and {more}.",))
     if exact_em and not end.boundary:
         found = replace(found, missing_information=min(end.rate, 1), missing_fractions=end.fractions)
-    if end.standard_errors is not None or end.rate < 0.999:
+    # The rate at an edge comes from one side only, and is far more precise than an eigenvalue.
+    if end.standard_errors is not None or end.rate < (1 - 1e-5 if end.slowest in end.boundary else 0.999):
         return rates.linear(found, end.rate)
-    tail = Track(follower.plain).decay() if follower.plain else None
+    tail = follower.plain_decay()
     if not (tail and tail.power) and end.nudged is not None and (leg := follower.from_nearby(end.nudged)):
-        tail = Track(leg.course).decay()
+        tail = follower.reader.track(leg.course).decay()
         if leg.finished or (tail and tail.linear and tail.factor < 0.999):
             ridge = "The maxima form a ridge, along which EM does not move. The rate is that across it."
             return rates.linear(
@@ -57,10 +63,7 @@ def completed(follower: Follower, found: Diagnosis) -> Diagnosis:
     params = walker.layout.unflatten(follower.start.copy())
     found = _with_gap(follower, found)
     if found.standard_errors is None and not found.withheld:
-        edge = "the estimate is on the boundary, where they do not describe its uncertainty"
-        found = replace(
-            found, withheld=edge if found.verdict == "boundary" else "they mean something only at a maximum"
-        )
+        found = replace(found, withheld=ON_A_BOUND if found.verdict == "boundary" else NO_MAXIMUM)
     if found.verdict == "cycling" and found.claim == "fail-3" and _redundant(follower):
         found = replace(
             found, claim="fail-4", evidence=(*found.evidence, "Points between them fit equally well.")
@@ -85,13 +88,15 @@ def _with_gap(follower: Follower, found: Diagnosis) -> Diagnosis:
     if found.gap is not None or found.verdict == "decreasing":
         return found
     level, plain = follower.level, follower.plain
+    if found.verdict == "unbounded":  # the rest of an endless way is a guess
+        found = replace(found, gap_range=(max(level - follower.walker.level, 0.0), math.inf))
     never_arrives = found.claim == "fail-1" or found.verdict in ("unbounded", "cycling")
     gains = decay(plain.logliks, follower.reader.noise) if plain and never_arrives else None
     if plain and gains and gains.power and not gains.endless:
         if not follower.examined and level == plain.logliks[-1]:
             level += gains.left
         level = max(level, plain.logliks[-1] + 0.99 * gains.left)
-        steps = Track(plain).decay()
+        steps = follower.plain_decay()
         if found.verdict == "boundary" and steps and steps.power:
             found = rates.sublinear(found, steps.power, gains.power)
     return replace(found, gap=max(float(level) - follower.walker.level, 0.0))
@@ -99,11 +104,11 @@ def _with_gap(follower: Follower, found: Diagnosis) -> Diagnosis:
 
 def _steps_needed(follower: Follower, found: Diagnosis) -> int | None:
     """Counted as far as plain steps were taken, and extrapolated beyond that."""
-    if found.verdict not in ("maximum", "boundary", "climbing") or found.gap is None:
+    if found.verdict not in ("maximum", "boundary", "climbing") or found.gap is None or found.gap_range:
         return None
     if found.gap <= ARRIVED:
         return None if found.verdict == "climbing" else 0
-    if follower.plain is None or found.destination in ("climbing", "undecided"):
+    if follower.plain is None:
         return None
     plain = next(part for part in follower.stretches if part.kind == "plain")
     left = follower.walker.level + found.gap - plain.logliks

@@ -3,13 +3,14 @@
 Plain steps come first, since they choose the maximum and show the rate. Leaps then cover the rest of the way.
 """
 
+import math
 from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from emverify.diagnosis.courses import Track, joined
+from emverify.diagnosis.courses import joined
 from emverify.diagnosis.derivatives import Progress
 from emverify.diagnosis.discrete import is_discrete
 from emverify.diagnosis.examination import Examination, examine
@@ -18,17 +19,25 @@ from emverify.diagnosis.onward import Leg, Setting, Walker
 from emverify.diagnosis.result import ARRIVED, Diagnosis, Stretch
 from emverify.diagnosis.subject import GAIN, rounding
 from emverify.diagnosis.symptoms import Reader
+from emverify.diagnosis.tails import Decay
 from emverify.diagnosis.variances import variances
 from emverify.loop import Run
 from emverify.methods.blackbox import BlackBox
 from emverify.methods.trying import tried
 
+MAX_STEPS = 10_000
 FIRST_PLAIN, LEAPS = 100, 200  # steps in the first plain leg, and in each accelerated one
 PINNED = 800  # plain steps after which a steady exponent is good to about 0.01
-PLAIN_WORK = 1e8  # steps times rows times parameters, for a model
+PLAIN_WORK = 1e8  # steps times rows times parameters that a model may spend on choosing its maximum
 CONFIRMING = 2000
 MOST_KEPT = 2e7  # numbers in the paths
 MOST_ESCAPES = 10
+
+
+def _most_plain(problem: Any, size: int) -> float:
+    if not hasattr(problem, "random_start"):
+        return PINNED
+    return float(np.clip(PLAIN_WORK / problem.count / size, FIRST_PLAIN, 8 * PINNED))
 
 
 class Follower:
@@ -42,6 +51,7 @@ class Follower:
         layout = walker.layout
         self.start, self.params = layout.flatten(walker.params), walker.params
         self.left = min(max_steps, max(int(MOST_KEPT / layout.size), FIRST_PLAIN))
+        self.most_plain = _most_plain(setting.problem, layout.size) * max(max_steps / MAX_STEPS, 1)
         self.stretches: list[Stretch] = [] if run is None else [walker.record("run", run, 0)]
         self.plain: Stretch | None = None
         self.examined: list[tuple[Examination, float]] = []
@@ -89,20 +99,17 @@ class Follower:
             pending = found is None or found.verdict == "boundary"
             if not pending or leg.run.status not in ("max_iter", "boundary"):
                 return leg, found
-            if not (self._telling(leg.course) or self._choosing(leg.course)):
+            affordable = len(leg.course.logliks) <= min(self.most_plain, self.left) // 2 + 1
+            if not (self._telling(leg.course) or (affordable and self.choosing(leg.course))):
                 return leg, found
 
-    def _choosing(self, course: Stretch) -> bool:
+    def choosing(self, course: Stretch) -> bool:
         """Until its rate is linear, EM is still choosing among maxima, and a leap may choose another."""
-        problem, most = self.setting.problem, PINNED
-        if hasattr(problem, "random_start"):
-            most = int(np.clip(PLAIN_WORK / problem.count / len(self.start), FIRST_PLAIN, 8 * PINNED))
-        tail = Track(course).decay()
+        tail = self.reader.track(course).decay()
         half, lengths = len(course.logliks) // 2, course.lengths
         assert lengths is not None
         rising = course.logliks[-1] - course.logliks[half] > GAIN or lengths[-1] > 2 * lengths[half]
-        rising = rising and not self.reader.escape(course)
-        return rising and len(course.logliks) <= min(most, self.left) // 2 + 1 and not (tail and tail.linear)
+        return bool(rising and not (tail and tail.linear) and not self.reader.escape(course))
 
     def _learn(self, leg: Leg) -> None:
         """The step's own output shows its precision, and says more of the kinds than a start does."""
@@ -116,7 +123,7 @@ class Follower:
             self.reader, self.walker.tol = replace(self.reader, noise=noise, slack=ARRIVED + 8 * noise), 1e-5
 
     def _telling(self, course: Stretch) -> bool:
-        track = Track(course)
+        track = self.reader.track(course)
         if self.left <= 0 or not track.long or len(track.path) < len(course.logliks):
             return False
         tail = track.decay()
@@ -139,14 +146,19 @@ class Follower:
         return None
 
     def _confirm(self, found: Diagnosis, stretches: list[Stretch], params: Any) -> Diagnosis | None:
-        """A leap can land in a hole that EM would pass, so plain steps have the last word, if any."""
-        leaped = self.stretches, self.params
+        """A leap can land in a hole that EM would pass, so plain steps have the last word."""
         self.stretches, self.params = stretches, params
         leg = self._walk(CONFIRMING)
         if (plainly := self._fate(leg)) or leg.finished:
             return plainly
-        self.stretches, self.params = leaped
-        return found
+        gain = self.level - self.walker.level
+        return Diagnosis(
+            "climbing" if gain > ARRIVED else "undecided",
+            f"EM has not arrived: going on gains at least {gain:.3g} nats, and may end in a failure.",
+            (f"Accelerated steps end as {found.verdict}, which plain ones have not done. {found.reason}",),
+            gap_range=(gain, math.inf),
+            destination="undecided",
+        )
 
     def examine(self) -> Examination:
         setting, layout = self.setting, self.walker.layout
@@ -183,6 +195,9 @@ class Follower:
                 break
             self.params, arrived = end.better.params, False
         return None
+
+    def plain_decay(self) -> Decay | None:
+        return self.reader.track(self.plain).decay() if self.plain else None
 
     def from_nearby(self, params: Any) -> Leg | None:
         """Plain steps from a little way off the limit, for a run that is too close to it to show its rate."""

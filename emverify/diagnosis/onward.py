@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from emverify.coordinates import Layout
-from emverify.diagnosis.courses import stretch
+from emverify.diagnosis.courses import path_of, stretch
 from emverify.diagnosis.result import Stretch
 from emverify.diagnosis.subject import kinds_of
 from emverify.loop import Run, drive
@@ -53,20 +53,15 @@ class Walker:
         self.error: Exception | None = None
         self.output: Any = None
         if isinstance(problem, BlackBox):
-            problem = replace(problem, step=self._guarded(problem.step))
+            problem = replace(
+                problem, step=self._guarded(problem.step), loglik=self._forgiving(problem.loglik)
+            )
         self.problem = problem
         self.method, self.params = problem.begin(params, **setting.options)
         self.layout = Layout(self.params, kinds_of(problem), name=None)
         self.passes = 0
         self.tol = TOL
-        # At the given point, an error in users' code is theirs to see.
         self.level = self.method.evaluate(self.params)[0]
-        if not math.isfinite(self.level):
-            raise ValueError(
-                f"params has no finite log-likelihood, but {self.level}: give an earlier iterate"
-            )
-        if isinstance(problem, BlackBox):
-            self.method.box = replace(problem, loglik=self._forgiving(problem.loglik))
 
     def _guarded(self, step: Any) -> Any:
         def guarded(params: Any, data: Any) -> Any:
@@ -96,8 +91,7 @@ class Walker:
         return found[0] if found else math.nan
 
     def record(self, kind: str, run: Run, first: int) -> Stretch:
-        path = None if run.path is None else np.array([self.layout.flatten(params) for params in run.path])
-        return stretch(kind, first, run.logliks, path)
+        return stretch(kind, first, run.logliks, path_of(run, self.layout))
 
     def walk(self, params: Any, first: int, steps: int, *, leaps: bool = False) -> Leg:
         """At most `steps` steps from `params`, which is iterate number `first`."""

@@ -14,7 +14,7 @@ def uphill(derivatives: Derivatives) -> tuple[str, float] | None:
     """The parameter with the most to gain, and the gain at a point that was evaluated."""
     subject, chart = derivatives.subject, derivatives.chart
     moves, promises = derivatives.newton_moves()
-    if not derivatives.dense or not promises.sum() > ARRIVED / 10:
+    if not promises.sum() > ARRIVED / 10:
         return None
     best = int(promises.argmax())
     # At an inflection, a long probe shows a slope that a short one does not.
@@ -27,6 +27,16 @@ def uphill(derivatives: Derivatives) -> tuple[str, float] | None:
     return (
         (subject.layout.label(int(chart.entries[best])), gain) if gain > ARRIVED + 8 * subject.noise else None
     )
+
+
+def in_a_pit(derivatives: Derivatives) -> float | None:
+    """If the likelihood curves upwards along every coordinate, what a move of one standard error gains."""
+    subject, probes = derivatives.subject, derivatives.probes
+    if not (probes and all(probe.curvature < -8 * subject.noise for probe in probes)):
+        return None
+    point = derivatives.chart.point(derivatives.scales / derivatives.span / np.sqrt(len(probes)))
+    gain = subject.loglik(subject.layout.flatten(point)) - subject.here.loglik
+    return gain if gain > ARRIVED else None
 
 
 def clipped(subject: Subject, candidates: list[Variance]) -> list[Variance]:

@@ -16,6 +16,7 @@ from emverify.methods.trying import tried
 from emverify.numerics import EPS, Array
 
 GAIN = 1e-6  # the fewest nats that count as an improvement
+ROUGHEST = 1e-3  # nats of noise. More than that is a spike
 
 
 class Look(NamedTuple):
@@ -46,8 +47,6 @@ class Subject:
     def __init__(
         self, problem: Any, params: Any, fixed: Collection[str] = (), options: Mapping[str, Any] | None = None
     ) -> None:
-        if not hasattr(problem, "begin"):
-            raise TypeError(f"problem must be a Problem, a model or a BlackBox, not {type(problem).__name__}")
         self.problem, self.options = problem, options or {}
         self.opaque = isinstance(problem, BlackBox)
         self.model = problem if hasattr(problem, "kinds") and not self.opaque else None
@@ -57,8 +56,6 @@ class Subject:
         """Every probe is moved into the constraint set, so derivatives are those along it."""
         self.method, self.params = problem.begin(params, **self.options)
         self.layout = layout = Layout(self.params, kinds_of(problem), name=None)
-        for name in set(fixed) - layout.shapes.keys():
-            raise ValueError(f"fixed must name blocks among {', '.join(layout.shapes)}, but has {name!r}")
         self.held = layout.mask(names={*fixed, *getattr(problem, "fixed", ())})
         self.centre = layout.flatten(self.params)
         self.passes = 0
@@ -67,8 +64,15 @@ class Subject:
         if not math.isfinite(self.here.loglik):
             raise ValueError("params has no finite log-likelihood: it is outside the model's domain")
         self.noise = rounding(self.here.loglik, self.here.target if self.opaque else None)
+        if self.opaque and not is_discrete(problem):
+            self.noise = max(self.noise, self._roughness())
         self.bar = self.here.loglik + GAIN + max(100 * rounding(self.here.loglik), 4 * self.noise)
         """The log-likelihood that a better point must exceed."""
+
+    def _roughness(self) -> float:
+        """What cancellation or quadrature adds to users' log-likelihood. Fourth differences leave only it."""
+        values = [self.here.loglik, *(self.loglik(self.centre * (1 - 1e-9 * k)) for k in range(1, 7))]
+        return min(float(np.nan_to_num(np.abs(np.diff(values, 4)).max())) / 4, ROUGHEST)
 
     def chart(self, held: Any) -> Chart | Tangents:
         return Tangents(self.project, self.centre) if self.project else Chart(self.layout, self.params, held)

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from emverify.diagnosis.courses import Track, cut, relative
+from emverify.diagnosis.courses import Track, block_of, cut, relative
 from emverify.diagnosis.result import Diagnosis, Stretch
 from emverify.diagnosis.tails import decay
 from emverify.diagnosis.variances import Variance, collapse_along
-from emverify.numerics import Array
+from emverify.numerics import Array, Indices
 
 STANDING = 1e-6  # nats over the last quarter of a run
 
@@ -27,6 +28,17 @@ class Reader:
     """The largest fall that is put down to rounding or to a tiny ridge."""
     rounding: float = 0.0
     """Of a parameter, if it was printed with few digits."""
+
+    @cached_property
+    def _blocks(self) -> Indices:
+        return np.unique([block_of(name) for name in self.names], return_inverse=True)[1]
+
+    def track(self, course: Stretch) -> Track:
+        """Each block counts by its first size, or a variance in large units would hide all that moves."""
+        assert course.path is not None
+        sizes = np.ones(self._blocks.max() + 1)
+        np.maximum.at(sizes, self._blocks, np.abs(course.path[0]))
+        return Track(course, self.rounding, sizes[self._blocks] / sizes.min())
 
     def first_fall(self, course: Stretch) -> int | None:
         """The row at which the first decline begins that goes deeper than the slack."""
@@ -60,6 +72,8 @@ class Reader:
             f"The log-likelihood fell at step {step}, by {-changes[fall - 1]:.3g} nats. EM never lowers it."
         )
         evidence = [f"It fell in {falls} of {len(changes)} steps, at worst by {-changes.min():.3g}."]
+        if falls > 2 and changes.max() <= self.slack:
+            evidence.append("It never rises. If it is a loss, or a negative log-likelihood, negate it.")
         culprit = None
         if course.path is not None:
             old, new = course.path[fall - 1 : fall + 1]
@@ -85,7 +99,7 @@ class Reader:
 
     def escape(self, course: Stretch) -> Diagnosis | None:
         """A parameter that grows on steps with no finite sum, for ever less gain."""
-        if course.path is None or not ((track := Track(course, self.rounding)).long and track.outward):
+        if course.path is None or not ((track := self.track(course)).long and track.outward):
             return None
         entry, tail = track.busiest, track.decay()
         first, last = track.path[[0, -1], entry]
@@ -116,16 +130,16 @@ class Reader:
 
     def edge(self, course: Stretch) -> Diagnosis | None:
         """A limit where the likelihood has a slope: gains shrink as steps do, not as their squares."""
-        if course.path is None or not (track := Track(course, self.rounding)).long:
+        if course.path is None or not (track := self.track(course)).long:
             return None
         steps, gains = track.decay(), decay(course.logliks, self.noise, stride=track.stride)
         if not (steps and steps.power and not steps.endless and gains and gains.power):
             return None
         if gains.power > 1.2 * steps.power:
             return None
-        entry = track.busiest
-        limit = track.path[-1] + track.shift / np.linalg.norm(track.shift) * steps.left
-        aim = 0 if abs(limit[entry]) < 0.05 * abs(track.path[-1, entry]) else limit[entry]
+        entry = track.leader
+        limit = track.path[-1] + track.shift / np.linalg.norm(track.shift / track.units) * steps.left
+        aim = 0 if abs(limit[entry]) < abs(track.path[-1, entry]) / 4 else limit[entry]
         return Diagnosis(
             "boundary",
             f"{self.names[entry]} creeps towards {aim:.3g} with the likelihood still rising: an edge.",
@@ -139,7 +153,7 @@ class Reader:
 
     def cycle(self, course: Stretch, latest: Stretch | None = None) -> Diagnosis | None:
         """A path that never settles and goes nowhere. `latest` is its end, if only that is plain steps."""
-        if course.path is None or not (track := Track(latest or course, self.rounding)).long:
+        if course.path is None or not (track := self.track(latest or course)).long:
             return None
         if len(track.path) < len((latest or course).logliks) - track.quarter:
             return None
@@ -167,5 +181,5 @@ class Reader:
 
     def _turns(self, course: Stretch) -> float:
         """Any path bends as its fast modes die out, so the turns count only if it is still turning."""
-        late = Track(cut(course, slice(len(course.logliks) // 2, None)), self.rounding)
-        return Track(course, self.rounding).turns() if late.turns() > 0.1 else 0.0
+        late = self.track(cut(course, slice(len(course.logliks) // 2, None)))
+        return self.track(course).turns() if late.turns() > 0.1 else 0.0

@@ -8,14 +8,15 @@ import numpy as np
 
 from emverify.diagnosis import columns, rates
 from emverify.diagnosis.advice import advised
-from emverify.diagnosis.courses import Track, cut, stretch
+from emverify.diagnosis.courses import cut, stretch
 from emverify.diagnosis.logs import Trace
-from emverify.diagnosis.result import ARRIVED, Diagnosis, Stretch
+from emverify.diagnosis.result import ARRIVED, Diagnosis, Stretch, rounded
 from emverify.diagnosis.subject import rounding
 from emverify.diagnosis.symptoms import Reader
-from emverify.diagnosis.tails import ABOVE, RESOLVED, decay, last_decay
+from emverify.diagnosis.tails import RESOLVED, decay, last_decay
 
 CALL = "Give emverify.diagnose the step and the log-likelihood, so that it can go on and measure."
+MORE_DIGITS = "print it with 12 or more"
 FEWEST = 6
 
 
@@ -35,6 +36,11 @@ def diagnose_trace(trace: Trace) -> Diagnosis:
             found = _lost(reader, course, float(trace.logliks[count]), None if path is None else path[count])
         found = (
             found or reader.breakdown(course, None) or reader.collapse(course) or _unbroken(reader, course)
+        )
+    if found.verdict == "decreasing" and _starts_again(reader, course):
+        notes.append(
+            "After that fall it rises as from a new start. If the log holds several runs, give one, or "
+            "number the steps of each from its start."
         )
     params = None if path is None else dict(zip(names, path[count - 1].tolist(), strict=True))
     return advised(
@@ -62,6 +68,12 @@ def _reader(course: Stretch, names: list[str]) -> Reader:
         return Reader(names, [], noise, slack)
     digits = min(columns.quantum(course.path[-20:].ravel()), 1e-4 * float(np.abs(course.path[-1]).max()))
     return Reader(names, columns.spreads(names, course.path), noise, slack, digits)
+
+
+def _starts_again(reader: Reader, course: Stretch) -> bool:
+    fall, gains = reader.first_fall(course) or 0, np.diff(course.logliks)
+    after = gains[fall : fall + 2]
+    return fall > 1 and len(after) == 2 and after.min() > max(gains[fall - 2], reader.noise)
 
 
 def _lost(reader: Reader, course: Stretch, value: float, after: np.ndarray | None) -> Diagnosis | None:
@@ -99,6 +111,9 @@ def _unbroken(reader: Reader, course: Stretch) -> Diagnosis:
     if tail is None or (bounds := tail.bounds()) is None:
         trend = "its pace is changing fast" if tail else "its gains do not shrink steadily"
         found = replace(found, reason=f"The run is still rising, and {trend}, so no limit can be told.")
+        if not tail and gains[-1] < RESOLVED * reader.noise:
+            reason = f"The log-likelihood still rises, but has too few digits to show a trend: {MORE_DIGITS}."
+            found = replace(found, reason=reason)
         if gains[-1] < 10 * RESOLVED * reader.noise < ARRIVED or gains[-1] < 1e-12 * abs(course.logliks[-1]):
             return _settled(reader, course, _with_rates(reader, course, found))
         return _leaving(reader, course) or replace(found, evidence=(last,))
@@ -108,11 +123,7 @@ def _unbroken(reader: Reader, course: Stretch) -> Diagnosis:
     found = replace(
         found, evidence=(last, *found.evidence), steps_needed=math.ceil(tail.steps_until(guess, ARRIVED))
     )
-    if (
-        (edge := reader.edge(course))
-        and (steps := Track(course, reader.rounding).decay())
-        and steps.established
-    ):
+    if (edge := reader.edge(course)) and (steps := reader.track(course).decay()) and steps.established:
         found = rates.sublinear(found, steps.power or 0, tail.power or steps.power)
         return replace(
             edge,
@@ -126,7 +137,8 @@ def _unbroken(reader: Reader, course: Stretch) -> Diagnosis:
         return _settled(reader, course, found)
     if low <= ARRIVED / 10:
         return replace(found, reason="The run may have arrived, or may have a little left to gain.")
-    reason = f"EM has not arrived: {low:.2g} to {high:.2g} nats are left, unless a later phase adds more."
+    left = f"{rounded(low)} to {rounded(high)} nats are left"
+    reason = f"EM has not arrived: {left}, unless a later phase adds more."
     return replace(found, verdict="climbing", reason=reason, advice="")
 
 
@@ -134,7 +146,7 @@ def _with_rates(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
     """From the steps if there are parameters, and otherwise from the gains, which are their squares."""
     stride = float(np.diff(course.steps).mean())
     tail, degree = last_decay(course.logliks, reader.noise, stride), 2
-    track = None if course.path is None else Track(course, reader.rounding)
+    track = None if course.path is None else reader.track(course)
     steps = last_decay(track.totals, track.noise, stride) if track and track.long else None
     if track and steps and (steps.linear or steps.established):
         tail, degree = steps, 1
@@ -165,15 +177,25 @@ def _leaving(reader: Reader, course: Stretch) -> Diagnosis | None:
     return Diagnosis("saddle", reason, rate=rate, slowest=name)
 
 
+def _unseen(course: Stretch, digit: float) -> float:
+    """What may be left where gains are lost in rounding: as many steps again, at the least pace that fits."""
+    steps, logliks = course.steps, course.logliks
+    paces = (np.maximum(logliks[-1] - logliks[:-1], 0) + digit) / (steps[-1] - steps[:-1])
+    return float(paces.min() * max(steps[-1], steps[-1] - steps[0]))
+
+
 def _settled(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
     """The log-likelihood has stopped. Only the parameters can say whether that is at a maximum."""
     if leaving := _leaving(reader, course):
         return leaving
     stopped = "The log-likelihood has stopped rising"
-    if not found.gap_range and found.lojasiewicz == 0.5 and found.rate:
-        # The gains are lost in rounding, but had been shrinking at this rate.
-        unseen = max(float(np.diff(course.logliks)[-1]), reader.noise) / (1 - found.rate**2)
-        found = replace(found, gap=0.0, gap_range=(0.0, ABOVE * unseen))
+    digit = max(columns.quantum(np.unique(course.logliks)[-20:]), 2 * reader.noise)
+    unseen = _unseen(course, digit)
+    if not found.gap_range and unseen > ARRIVED + 3 * digit:
+        reason = f"The log-likelihood has too few digits to show whether it has stopped: {MORE_DIGITS}."
+        return replace(found, reason=reason)
+    if not found.gap_range and found.lojasiewicz == 0.5:
+        found = replace(found, gap=0.0, gap_range=(0.0, unseen))
     if course.path is None:
         reason = f"{stopped}, but it alone cannot tell a maximum from a saddle or a plateau."
         return replace(found, reason=reason, advice=f"Log the parameters too. Or: {CALL}")
@@ -192,9 +214,8 @@ def _settled(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
     if sign := columns.symmetry(reader.names, path, reader.variances):
         reason = f"The run has converged, but {sign}. On such a symmetric path a saddle looks like a maximum."
         return replace(found, reason=reason, advice=f"Run again from a perturbed start. Or: {CALL}")
-    high = found.gap_range[1] if found.gap_range else 100 * reader.noise
     found = replace(
-        found, gap=found.gap or 0.0, gap_range=found.gap_range or (0.0, high), steps_needed=0, advice=""
+        found, gap=found.gap or 0.0, gap_range=found.gap_range or (0.0, unseen), steps_needed=0, advice=""
     )
     caveat = (
         "A trace cannot rule out a saddle, but only a start with a symmetry leads to one, and none shows."
@@ -204,4 +225,6 @@ def _settled(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
     if bound := list(filter(columns.is_a_chance, compress(reader.names, vanished))):
         reason = f"The log-likelihood and the parameters have converged, with {bound[0]} at zero."
         return replace(found, verdict="boundary", reason=reason, culprit=bound[0], missing_information=None)
+    for name in list(compress(reader.names, vanished))[:1]:
+        found = replace(found, evidence=(*found.evidence, f"{name} ends at zero, which may be its bound."))
     return replace(found, verdict="maximum", reason="The log-likelihood and the parameters have converged.")

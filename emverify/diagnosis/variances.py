@@ -23,11 +23,22 @@ class Variance(NamedTuple):
 
     def thinnest(self, path: Array) -> tuple[Array, Array]:
         """For each row of `path`, the least variance and its axis, found whatever the columns' units."""
-        matrices = np.nan_to_num(path[:, self.entries], posinf=0, neginf=0)
+        matrices = path[:, self.entries]
+        matrices[~np.isfinite(matrices)] = 0
+        if len(self.entries) == 1:
+            return matrices[:, 0, 0], np.sqrt(np.abs(matrices[:, 0]))
         units = np.sqrt(np.abs(matrices.diagonal(axis1=1, axis2=2)).max(axis=0)).clip(1e-150)
         values, vectors = np.linalg.eigh(matrices / units / units[:, None])
         widths = values[:, 0] / ((vectors[:, :, 0] / units) ** 2).sum(axis=1)
         return widths, vectors[:, :, 0] * units * np.sqrt(np.abs(values[:, :1]))
+
+    def parts(self, point: Array) -> Iterator["Variance"]:
+        """Itself, and each column that is uncorrelated: in its own units, a constant column is not thin."""
+        yield self
+        if len(self.entries) > 1:
+            spreads = np.sqrt(np.abs(point[self.entries.diagonal()]))
+            alone = (np.abs(point[self.entries]) > 1e-4 * np.outer(spreads, spreads)).sum(axis=1) == 1
+            yield from (Variance(self.name, np.array([[entry]])) for entry in self.entries.diagonal()[alone])
 
     def width(self, point: Array) -> float:
         return float(self.thinnest(point[None])[0][0])
@@ -90,13 +101,14 @@ def _is_a_ridge(width: float) -> bool:
 def spike(candidates: list[Variance], point: Array, loglik: Callable[[Array], float]) -> Variance | None:
     """A variance at `point` on which the log-likelihood depends as it does on a spike: by its logarithm."""
     level, least = loglik(point), PER_FOLD * math.log(10)
-    for variance in candidates:
-        wider = level - loglik(variance.scaled(point, 10))
-        if not wider > least:
-            continue
+    for variance in (part for whole in candidates for part in whole.parts(point)):
+
+        def at(factor: float, variance: Variance = variance) -> float:
+            return level if factor == 1 else loglik(variance.scaled(point, factor))
+
         # At the size of rounding nothing is gained by shrinking, but each widening costs the same.
-        factors = (1000, 100, 10) if variance.width(point) < GONE**2 else (1, 1e-2, 1e-4)
-        gains = np.diff([loglik(variance.scaled(point, factor)) for factor in factors])
-        if gains.min() > max(least, 0.9 * gains.max()):
+        wide, middle, thin = (1000, 100, 10) if variance.width(point) < GONE**2 else (1, 1e-2, 1e-4)
+        gain = at(middle) - at(wide)
+        if gain > least and at(thin) - at(middle) > 0.9 * gain and level - at(10) > least:
             return variance
     return None

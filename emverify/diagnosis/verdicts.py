@@ -12,16 +12,15 @@ import numpy as np
 
 from emverify.diagnosis import figures
 from emverify.diagnosis.advice import advised
-from emverify.diagnosis.courses import Track, relative
+from emverify.diagnosis.courses import relative
 from emverify.diagnosis.derivatives import Progress
 from emverify.diagnosis.examination import Examination
 from emverify.diagnosis.fates import fate
-from emverify.diagnosis.following import Follower
+from emverify.diagnosis.following import MAX_STEPS, Follower
 from emverify.diagnosis.onward import Leg, Setting
 from emverify.diagnosis.result import ARRIVED, Diagnosis, Stretch
 from emverify.loop import Run
 
-MAX_STEPS = 10_000
 FAR = 0.25  # a relative change of a parameter that no small gain excuses
 STOPPED = 1e-6  # of the longest step so far
 LINGER = 10  # growing steps that show a saddle being left
@@ -119,6 +118,20 @@ def _lingering(follower: Follower, course: Stretch) -> Diagnosis | None:
     )
 
 
+def _climbing(follower: Follower, found: Diagnosis, gap: float, reached: bool) -> Diagnosis:
+    """Only as much of the gap is certain as plain steps would gain too."""
+    if not reached:
+        reason = f"EM has not arrived: going on gains at least {gap:.3g} nats."
+        return replace(found, reason=reason, gap_range=(gap, math.inf))
+    plain = follower.plain
+    sure = float(plain.logliks[-1]) - follower.walker.level if plain else gap
+    if not (plain and sure < 0.95 * gap and follower.choosing(plain)) or found.exponent:
+        return replace(found, reason=f"EM has not arrived: going on gains {gap:.3g} nats.")
+    reason = f"EM has not arrived: plain steps gain at least {sure:.3g} nats, and accelerated ones {gap:.3g}."
+    doubt = "Plain steps had not yet chosen their maximum, and may reach another. Raise max_steps to see."
+    return replace(found, reason=reason, evidence=(*found.evidence, doubt), gap_range=(sure, math.inf))
+
+
 def _arrival(follower: Follower) -> Diagnosis:
     """For a run whose limit has been examined."""
     end, gap = follower.examined[-1][0], follower.level - follower.walker.level
@@ -126,13 +139,13 @@ def _arrival(follower: Follower) -> Diagnosis:
     if end.verdict in ("collapsing", "unbounded"):
         return replace(found, gap=math.inf if end.verdict == "collapsing" else None)
     if end.verdict == "stuck" and end.unclaimed > gap:
-        return replace(found, gap=max(gap, 0) + end.unclaimed)
+        least = max(gap, 0) + end.unclaimed
+        return replace(found, gap=least, gap_range=(least, math.inf))
     found, reached = replace(found, destination=end.verdict), end.verdict in ("maximum", "boundary")
     if gap > ARRIVED + 8 * follower.reader.noise:
-        reason = f"EM has not arrived: going on gains {'' if reached else 'at least '}{gap:.3g} nats."
         evidence = (f"Where going on ends: {end.reason}", *found.evidence)
-        return replace(found, verdict="climbing", reason=reason, evidence=evidence)
-    tail = Track(follower.plain).decay() if follower.plain else None
+        return _climbing(follower, replace(found, verdict="climbing", evidence=evidence), gap, reached)
+    tail = follower.plain_decay()
     if tail and tail.endless and end.standard_errors is None:
         reason = (
             f"Little is left to gain, but the steps fall like k^-{tail.power:.2f}, too slowly to have "

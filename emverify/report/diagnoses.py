@@ -14,16 +14,8 @@ FORMAT = 1
 FIELDS = (
     *("verdict", "reason", "evidence", "claim", "advice", "onset", "culprit"),
     *("loglik", "gap", "gap_range", "limit_loglik", "destination", "steps_needed"),
-    *(
-        "rate",
-        "exponent",
-        "gap_exponent",
-        "lojasiewicz",
-        "slowest",
-        "missing_information",
-        "missing_fractions",
-    ),
-    *("params", "estimates", "standard_errors", "withheld"),
+    *("rate", "exponent", "gap_exponent", "lojasiewicz", "slowest", "missing_information"),
+    *("missing_fractions", "params", "estimates", "standard_errors", "withheld"),
 )
 STYLES = {"maximum": "green", "boundary": "green", "climbing": "yellow", "undecided": "yellow"}
 
@@ -45,8 +37,10 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {name: _plain(block) for name, block in value.items()}
     if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    return None if value == math.inf else value
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def as_text(found: Diagnosis, before: Mapping[str, Any] = {}, after: Mapping[str, Any] = {}) -> Table:

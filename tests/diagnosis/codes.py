@@ -1,6 +1,8 @@
 """EM as users write it, in plain numpy."""
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import digamma, gammaln
 
 KINDS = {"w": "simplex", "mu": "real", "var": "positive"}
 
@@ -58,3 +60,35 @@ def odd_step(theta, trials):
 
 def odd_loglik(theta, trials):
     return np.log((1 - np.tanh(theta / 2) ** trials) / 2)
+
+
+def student_step(p, x):
+    weights = (p["nu"] + 1) / (p["nu"] + x**2 / p["s2"])
+    half = (p["nu"] + 1) / 2
+    rest = 1 + np.mean(np.log(weights) - weights) + digamma(half) - np.log(half)
+    nu = brentq(lambda nu: np.log(nu / 2) - digamma(nu / 2) + rest, 1e-2, 1e8)
+    return {"s2": np.mean(weights * x**2), "nu": nu}
+
+
+def student_loglik(p, x):
+    """Its two gamma terms cancel as nu grows, which leaves far more noise than one rounding."""
+    nu, s2 = p["nu"], p["s2"]
+    constant = gammaln((nu + 1) / 2) - gammaln(nu / 2) - np.log(nu * np.pi * s2) / 2
+    return (constant - (nu + 1) / 2 * np.log1p(x**2 / s2 / nu)).sum()
+
+
+def factor_step(p, scatter):
+    """One factor, from the covariance matrix of 200 rows."""
+    slopes = np.linalg.solve(np.outer(p["L"], p["L"]) + np.diag(p["psi"]), p["L"])
+    crossed = scatter @ slopes
+    loadings = crossed / (1 - slopes @ p["L"] + slopes @ crossed)
+    return {"L": loadings, "psi": scatter.diagonal() - loadings * crossed}
+
+
+def factor_loglik(p, scatter):
+    covariance = np.outer(p["L"], p["L"]) + np.diag(p["psi"])
+    return -100 * (np.linalg.slogdet(covariance)[1] + np.trace(np.linalg.solve(covariance, scatter)))
+
+
+# The first loading would have to be sqrt(0.8 × 0.7 / 0.45), which is above 1.
+HEYWOOD = np.array([[1, 0.8, 0.7], [0.8, 1, 0.45], [0.7, 0.45, 1]])

@@ -5,13 +5,14 @@ from matplotlib.axes import Axes
 
 from emverify.laws.findings import Report
 from emverify.report.plots.style import BLUE, GREEN, RED, NothingToDraw, legend, prepared, whole_ticks
+from emverify.validation import typed
 
 STEPS_BEFORE = 5
 
 
 def witness(report: Report, ax: Axes | None = None) -> Axes:
     """The objective as the checked code computes it, on the case that broke the law."""
-    finding = report.finding
+    finding = typed("report", report, Report, "a result of emverify.check").finding
     if finding is None or len(finding.objectives) < 2:
         raise NothingToDraw("report has no finding with values of the objective")
     values = np.array(finding.objectives)

@@ -17,14 +17,20 @@ from emverify.report.plots.style import (
     whole_ticks,
 )
 from emverify.theorems.tally import Tally
+from emverify.validation import typed
 
 MOST_ROWS = 14
 LEAST_SHARE, MOST_SHARE = 1e-8, 10.0  # the ends of the axis, where a share beyond them is drawn
 
 
+def _checked(tallies: Sequence[Tally]) -> list[Tally]:
+    typed("tallies", tallies, Sequence, "a list of the theorem checker's results")
+    return [typed("each of tallies", tally, Tally, "a result of the theorem checker") for tally in tallies]
+
+
 def margins(tallies: Sequence[Tally], ax: Axes | None = None) -> Axes:
     """The largest error of each claim as a share of its tolerance, for the claims that came closest."""
-    shares = [(1 - t.worst_margin, t.id) for t in tallies if t.worst_margin is not None]
+    shares = [(1 - t.worst_margin, t.id) for t in _checked(tallies) if t.worst_margin is not None]
     if not shares:
         raise NothingToDraw("tallies hold no comparison, so there is no margin")
     closest = sorted(shares, reverse=True)[:MOST_ROWS]
@@ -45,9 +51,9 @@ def margins(tallies: Sequence[Tally], ax: Axes | None = None) -> Axes:
 
 def coverage(tallies: Sequence[Tally], ax: Axes | None = None) -> Axes:
     """The kinds of case that a claim must meet and that the generators made least often."""
-    counts = sorted((t.features.get(kind, 0), t.id, kind) for t in tallies for kind in t.must_reach)
+    counts = sorted((t.features.get(kind, 0), t.id, kind) for t in _checked(tallies) for kind in t.must_reach)
     if not counts:
-        raise NothingToDraw("none of these claims requires a kind of case")
+        raise NothingToDraw("no claim in tallies requires a kind of case")
     rarest = counts[:MOST_ROWS]
     ax = prepared(ax, "The rarest required cases", "cases that counted")
     bars = ax.barh(range(len(rarest)), [count for count, *_ in rarest], 0.6, color=BLUE)

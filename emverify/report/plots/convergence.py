@@ -22,6 +22,7 @@ from emverify.report.plots.style import (
     thinned,
     whole_ticks,
 )
+from emverify.validation import typed
 
 ROUNDING = 64 * EPS  # a change below this share of a value is noise, and is not drawn
 
@@ -49,10 +50,10 @@ def likelihood_gap(result: Result, ax: Axes | None = None) -> Axes:
         raise NothingToDraw("the log-likelihood has no known limit: plot likelihood or likelihood_gains")
     lines = lines_of(found, lambda s: limit - s.logliks, ROUNDING * abs(limit))
     ax = prepared(_enough(lines, ax), "Likelihood gap", y="nats below the limit")
-    if found.gap_range and found.gap_range[0] > 0:
+    if found.gap_range and 0 < found.gap_range[0] <= found.gap_range[1] < HUGE:
         _, steps, gaps = lines[0]
         kept = thinned(gaps)
-        low, high = (gaps[kept] - gaps[-1] + min(end, HUGE) for end in found.gap_range)
+        low, high = (gaps[kept] - gaps[-1] + end for end in found.gap_range)
         ax.fill_between(steps[kept], low, high, color=BLUE, alpha=0.18, lw=0, label="likely range")
     return _decay(ax, found, lines, 2, found.gap_exponent)
 
@@ -86,6 +87,7 @@ def step_lengths(result: Result, ax: Axes | None = None) -> Axes:
 
 def starts(fit: Fit, ax: Axes | None = None) -> Axes:
     """Where each start led, best first. If few share the top level, more starts may find a higher one."""
+    typed("fit", fit, Fit, "a result of emverify.fit")
     ends = np.sort([end for end in fit.ends if np.isfinite(end)])[::-1]
     if len(ends) < 2 or fit.reached == len(ends):
         raise NothingToDraw("all the starts that ended soundly led to the same log-likelihood")

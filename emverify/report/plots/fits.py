@@ -68,8 +68,8 @@ def fit_over_data(
 def _chosen(seen: Observed, fitted: Components, columns: Sequence[Any] | None) -> list[int]:
     names = [column.name for column in seen.columns]
     if columns is not None:
-        wanted = [columns] if isinstance(columns, str | int) else list(columns)
-        if len(wanted) not in (1, 2) or any(name not in names for name in wanted):
+        wanted = list(columns) if isinstance(columns, list | tuple) or np.ndim(columns) else [columns]
+        if len(wanted) not in (1, 2) or any(np.ndim(np.array(n, object)) or n not in names for n in wanted):
             raise ValueError(f"columns must name one or two of {names}, but it is {columns!r}")
         return [names.index(name) for name in wanted]
     between = fitted.weights @ (fitted.means - fitted.weights @ fitted.means) ** 2

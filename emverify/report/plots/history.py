@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from emverify.coordinates import Layout, blocks
-from emverify.diagnosis.courses import stretch
+from emverify.coordinates import Layout
+from emverify.diagnosis.courses import path_of, stretch
 from emverify.diagnosis.result import Diagnosis, Stretch
 from emverify.fitting import Fit
 from emverify.loop import Run
@@ -31,14 +31,11 @@ def record(result: Result) -> Diagnosis:
             return result.diagnosis
         case Run():
             return _unjudged(result)
-    raise TypeError(f"result must come from diagnose, fit or solve, but it is a {type(result).__name__}")
+    raise ValueError(f"result must come from diagnose, fit or solve, but it is a {type(result).__name__}")
 
 
 def _unjudged(run: Run) -> Diagnosis:
-    arrays = {name: np.asarray(block) for name, block in blocks(run.params).items()}
-    layout, path = Layout(arrays, "real", name=None), None
-    if run.path and not any(map(np.iscomplexobj, arrays.values())):
-        path = np.array([layout.flatten(blocks(params)) for params in run.path])
+    layout = Layout(run.params, "real", name=None)
     return Diagnosis(
         "undecided",
         run.message,
@@ -47,7 +44,7 @@ def _unjudged(run: Run) -> Diagnosis:
         params=run.params,
         estimates=run.params,
         names=tuple(map(layout.label, range(layout.size))),
-        stretches=(stretch("run", 0, run.logliks, path),),
+        stretches=(stretch("run", 0, run.logliks, path_of(run, layout)),),
     )
 
 

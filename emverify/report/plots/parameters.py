@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from emverify.coordinates import blocks, guess_kinds
+from emverify.diagnosis.courses import block_of
 from emverify.diagnosis.result import ARRIVED, Diagnosis
 from emverify.numerics import Array
 from emverify.report.plots.history import Result, record, step_axis
@@ -26,6 +27,7 @@ from emverify.report.plots.style import (
     rows,
     thinned,
 )
+from emverify.validation import one_of
 
 MOST_LINES, MOST_BARS = 8, 12
 LONG_RUN = 300  # steps, beyond which the early ones need a logarithmic axis
@@ -72,11 +74,10 @@ def _farthest(found: Diagnosis, units: Any = 1.0) -> list[int]:
 
 
 def moving_blocks(found: Diagnosis) -> dict[str, list[int]]:
-    """The entries that moved, by block. Names that differ only in a last index, as mu1 and mu2, are one."""
+    """The entries that moved, by block."""
     groups = defaultdict(list)
     for entry in _farthest(found):
-        name = found.names[entry]
-        groups[name.rstrip("0123456789[](),._ ") or name].append(entry)
+        groups[block_of(found.names[entry])].append(entry)
     return dict(groups)
 
 
@@ -90,8 +91,8 @@ def parameter_paths(result: Result, block: str | None = None, ax: Axes | None = 
     groups = moving_blocks(found)
     if not groups:
         raise NothingToDraw("no parameter moved, or the run did not keep its iterates: pass keep_path=True")
-    if block is not None and block not in groups:
-        raise ValueError(f"block must be one of those that moved, {list(groups)}, but it is {block!r}")
+    if block is not None:
+        one_of("block", block, groups)
     kept = [(stretch, stretch.path) for stretch in found.stretches if stretch.path is not None]
     centres, units = np.zeros(len(found.names)), np.ones(len(found.names))
     if block is None and found.standard_errors is not None:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from emverify.numerics import Indices
+from emverify.validation import typed
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#8c6d31")
@@ -32,7 +33,7 @@ def prepared(ax: Axes | None, title: str, x: str = "", y: str = "") -> Axes:
         from matplotlib import pyplot
 
         ax = pyplot.subplots(figsize=SIZE, layout="constrained")[1]
-    ax.set_title(title, loc="left")
+    typed("ax", ax, Axes, "matplotlib axes").set_title(title, loc="left")
     ax.set(xlabel=x, ylabel=y)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
