@@ -17,7 +17,7 @@ from typing import Any
 EXITS = {"pass": 0, "fail": 1, "undecided": 3}
 REQUIRED = {"step": "step(params, data)", "loglik": "loglik(params, data)", "make": "make(rng)"}
 # A file may well use `q`, `sample` and `reference` for other things, so those go in its `check_options`.
-DECLARATIONS = ("kinds", "log_prior", "fixed", "claim", "floors", "symmetries")
+DECLARATIONS = ("kinds", "log_prior", "fixed", "claim", "floors", "negligible_nats", "symmetries")
 IN_A_FILE = '  To pass these, set them at the top level of the file, as in claim = "heuristic".'
 
 
@@ -105,12 +105,11 @@ def _hosting(path: Path) -> Iterator[None]:
         for name, value in {"argv": [str(path)], "dont_write_bytecode": True, "path": sys.path[:]}.items():
             stack.callback(setattr, sys, name, getattr(sys, name))
             setattr(sys, name, value)
-        if (
-            sys.stdout and sys.stdout is sys.__stdout__
-        ):  # compiled code and child processes write to the descriptor
+        flush = sys.stdout.flush
+        if sys.stdout is sys.__stdout__:  # compiled code and child processes write to the descriptor
             stack.callback(os.close, kept := os.dup(1))
             stack.callback(os.dup2, kept, 1)
-            stack.callback(sys.stdout.flush)
+            stack.callback(flush)
             stack.callback(atexit.register, _leave)
             os.dup2(2, 1)
         stack.enter_context(redirect_stdout(sys.stderr))

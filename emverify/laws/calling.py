@@ -4,6 +4,7 @@ import io
 import logging
 import random
 import signal
+import textwrap
 import threading
 import traceback
 import warnings
@@ -41,13 +42,17 @@ def called(name: str, function: Callable[..., Any], /, *arguments: Any) -> Any:
             raise _interrupts[0] from None
 
 
+def briefly(value: Any) -> str:
+    return textwrap.shorten(repr(value)[:1000], 200, placeholder=" ...")
+
+
 def number(name: str, function: Callable[..., Any], *arguments: Any) -> float:
     value = called(name, function, *arguments)
     if isinstance(value, float):
         return float(value)
     array = np.asarray(value, dtype=None if hasattr(value, "__float__") else object)
     if array.size != 1 or array.dtype.kind not in "fiu":
-        raise Crash(f"{name} must return one real number, but it returned {value!r:.80}")
+        raise Crash(f"{name} must return one real number, but it returned {briefly(value)}")
     return float(array.item())
 
 

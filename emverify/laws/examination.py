@@ -25,6 +25,8 @@ from emverify.laws.walking import Breakdown, Walk
 from emverify.numerics import Array
 
 UNWATCHED_STEPS = 20  # under a claim that promises no ascent, and so no limit either
+SLIGHT = 1e-3  # nats, about the most that an optimiser's usual tolerance leaves
+NUMERICAL = f"If the M step is a numerical search, tighten its tolerance, or pass negligible_nats={SLIGHT}."
 SILENCED = "what the code printed was dropped, since it is called so often. A reproducer shows it."
 NEGATED = (
     "It falls at every step. If loglik returns a loss, such as the negative log-likelihood, change its sign."
@@ -69,7 +71,7 @@ def examine(
         try:
             _apply_laws(specimen, found, np.random.default_rng(seed), applies)
         except Violation as violation:
-            found.finding = _root_cause(specimen, violation.finding, found.passed)
+            found.finding = _if_slight(_root_cause(specimen, violation.finding, found.passed))
     found.calls, found.logs = specimen.calls, specimen.form.logs
     found.notes = specimen.notes + [SILENCED] * output.used
     found.guessed = described(specimen.layout, specimen.domain.pieces)
@@ -127,6 +129,12 @@ def _climb(
     if "repeatable" in applies:  # state that builds up shows only after many calls
         repeatable(specimen, specimen.start, walk.values[0], walk.points[1])
     return limit
+
+
+def _if_slight(finding: Finding) -> Finding:
+    if finding.law not in ("monotone", "stationary", "maximises") or (finding.nats or 0) > SLIGHT:
+        return finding
+    return replace(finding, explanations=(NUMERICAL, *finding.explanations))
 
 
 def _root_cause(specimen: Specimen, finding: Finding, passed: set[str]) -> Finding:

@@ -48,5 +48,5 @@ def noise(specimen: Specimen, x: Array, function: Callable[[Array], float] | Non
     return max(level, float(np.abs(np.diff(along(-off, 0, off), 2)).sum()) / SAFETY)
 
 
-def tolerance(*levels: float) -> float:
-    return GAIN + SAFETY * sum(levels)
+def tolerance(specimen: Specimen, *levels: float) -> float:
+    return max(GAIN, specimen.subject.negligible_nats) + SAFETY * sum(levels)

@@ -17,7 +17,7 @@ def reference(specimen: Specimen) -> None:
         ours, theirs = model.loglik(start), specimen.loglik(old)
     except ValueError as error:
         raise ValueError(f"reference must give the parameters in its model's terms: {error}") from None
-    slack = tolerance(noise(specimen, old)) + scaled(ALGEBRAIC, ours)
+    slack = tolerance(specimen, noise(specimen, old)) + scaled(ALGEBRAIC, ours)
     rows = min((1.0, model.count), key=lambda count: abs(ours / count - theirs))  # loglik may be a mean
     name, gap = type(model).__name__, theirs - ours / rows
     try:

@@ -1,6 +1,7 @@
 """The parts and rows of users' data: arrays, lists or tables, alone or in a dict, tuple or dataclass."""
 
 import dataclasses
+import reprlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -25,7 +26,9 @@ def _placed(data: Any, key: Key) -> Key:
 def part(data: Any, key: Key) -> Any:
     found = {None: data, **_parts(data)}
     if _placed(data, key) not in found:
-        raise ValueError(f"symmetries name the part {key!r} of the data, which has no such part")
+        raise ValueError(
+            f"symmetries name {key!r} in the data, but their keys are {reprlib.repr(list(_parts(data)))}"
+        )
     return found[_placed(data, key)]
 
 
@@ -46,7 +49,7 @@ def changed(data: Any, key: Key, change: Callable[[Any], Any]) -> Any:
     try:
         new = change(np.asarray(given))
     except (TypeError, ValueError):
-        raise ValueError(f"symmetries need the part {key!r} of the data to be an array of numbers") from None
+        raise ValueError(f"symmetries need an array of numbers at the key {key!r} of the data") from None
     if isinstance(given, list) or hasattr(given, "iloc"):
         new = new.tolist() if isinstance(given, list) else type(given)(new, *given.axes)
     return replaced(data, {key: new})
@@ -60,7 +63,7 @@ def taken(data: Any, keys: tuple[Key, ...], choose: Callable[[int], Any]) -> Any
     if len({_length(each) for each in rows.values()}) != 1 or not (
         count := _length(next(iter(rows.values())))
     ):
-        raise ValueError("symmetries need rows of one length in the data: arrays, lists or pandas tables")
+        raise ValueError(f"symmetries need arrays, lists or tables of one length at the keys {list(rows)}")
     chosen = choose(count)
     return replaced(data, {key: _rows_at(each, chosen) for key, each in rows.items()})
 

@@ -35,6 +35,7 @@ def check(
     seed: int = 0,
     *,
     floors: Mapping[str, float] | None = None,
+    negligible_nats: float = 0.0,
     symmetries: Sequence[Symmetry] = (),
     q: Callable[[Any, Any], Callable[[Any], float]] | None = None,
     sample: Callable[[Any, Any, np.random.Generator], Any] | None = None,
@@ -55,6 +56,7 @@ def check(
     - `claim` is "em", "ascent", "constrained", "heuristic" or "stochastic". Each waives more laws.
     - `seed` decides the cases and the probes, and seeds the global generators for the time of the check.
     - `floors` maps a block to the least value of its entries, or of its eigenvalues if it is "spd".
+    - `negligible_nats` is a fall or a gain to overlook, as a numerical M step needs. 5e-8 always is.
     - `symmetries` lists changes that must not matter, such as `row_order()`.
     - `q(old, data)` returns Q(·|old), the expected complete-data log-likelihood, as a function of `params`.
     - `sample(params, data, rng)` draws data like `data` from the model at `params`.
@@ -66,7 +68,20 @@ def check(
     It returns a `Report`, in which an exception from `step` or `loglik` is a finding. A bad argument, or an
     exception from `make`, raises ValueError.
     """
-    subject = Subject(step, loglik, kinds, log_prior, fixed, claim, floors, symmetries, q, sample, reference)
+    subject = Subject(
+        step,
+        loglik,
+        kinds,
+        log_prior,
+        fixed,
+        claim,
+        floors,
+        symmetries,
+        q,
+        sample,
+        reference,
+        negligible_nats,
+    )
     seed, folder = whole("seed", seed, 0), folder_for(save)
     count = None if cases is None else whole("cases", cases, 1, MOST_CASES)
     tell = progress if progress is None else function("progress", progress)
@@ -96,7 +111,7 @@ def check(
         len(found),
         sum(each.calls for each in found),
         {name: summarised(seen) for name, seen in guesses.items() if seen},
-        tuple(dict.fromkeys(note for each in found for note in each.notes))[:MOST_NOTES],
+        _notes(subject, found),
         finding,
         case if finding else None,
         program,
@@ -109,6 +124,12 @@ def _enough(done: list[Examination]) -> bool:
     """Whether the searches so far have settled the law and spent the calls. Shrinking always searches."""
     decided = sum("stationary" in each.passed for each in done)
     return decided >= FEWEST and sum(each.calls for each in done) > CALLS and not any(e.finding for e in done)
+
+
+def _notes(subject: Subject, found: list[Examination]) -> tuple[str, ...]:
+    nats = subject.negligible_nats
+    overlooked = [f"differences of up to {nats:g} nats were overlooked, as declared."] if nats else []
+    return (*overlooked, *list(dict.fromkeys(note for each in found for note in each.notes))[:MOST_NOTES])
 
 
 def _result(subject: Subject, law: str, found: list[Examination]) -> LawResult:

@@ -46,7 +46,7 @@ class Search:
         self.noise = noise(specimen, x, self.function)
         if not math.isfinite(self.noise):
             raise Undecided("the objective is not finite all around the point")
-        self.tolerance = tolerance(self.noise)
+        self.tolerance = tolerance(specimen, self.noise)
         self.patch = patch = Patch(domain, x, domain.on_edge(x) | held)
         self.centre = patch.point(np.zeros(patch.size))
         self.value = self.function(self.centre)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from emverify.coordinates import SOLE, Layout
-from emverify.laws.calling import Crash, called, number
+from emverify.laws.calling import Crash, briefly, called, number
 from emverify.laws.domain import SINGLE, Domain
 from emverify.laws.findings import Finding, Violation
 from emverify.laws.forms import Form
@@ -127,8 +127,8 @@ class Specimen:
                     return np.concatenate(list(named.values()), axis=None, dtype=float)
                 found = {name: array.shape for name, array in named.items()}
         raise Crash(
-            f"{source} must return parameters like start, of the shapes {shapes!r:.200}, "
-            f"but it returned {' '.join(repr(found).split()):.200}"
+            f"{source} must return parameters like start, of the shapes {briefly(shapes)}, "
+            f"but it returned {briefly(found)}"
         )
 
     def step(self, x: Array) -> Array:

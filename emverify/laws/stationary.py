@@ -109,6 +109,14 @@ def _frozen(specimen: Specimen) -> Any:
     return (travel <= max(1e-7, 8 * domain.eps) * lengths) & ~domain.fixed & ~domain.structural()
 
 
+def _constant_total(specimen: Specimen, block: str) -> float | None:
+    """What a block of positive numbers always sums to, as percentages do. The search knows only sums of 1."""
+    place = specimen.layout.places[block]
+    totals = np.array(specimen.path)[:, place].sum(axis=1)
+    steady = specimen.domain.scales[place].all() and np.ptp(totals) <= 1e-9 * totals[0]
+    return float(totals[0]) if steady and place.stop - place.start > 1 else None
+
+
 def _stalls(search: Search, found: Found, frozen: Any) -> bool:
     """Whether the step stands still at a point from which the objective plainly rises."""
     specimen, patch, domain = search.specimen, search.patch, search.specimen.domain
@@ -145,6 +153,9 @@ def _refuted(specimen: Specimen, x: Array, found: Found, frozen: Any) -> Violati
     if unmoved.any():
         part, how = (block, f"[{block!r}]") if unmoved.all() else (f"part of {block}", f"{{{block!r}: mask}}")
         explanations = (f"step never moves {part}. If that is meant, pass fixed={how}.", *FALLS)
+    elif (total := _constant_total(specimen, block)) is not None:
+        kept = f"step keeps the sum of {block} at {total:.6g}. If the model needs that, make the sum 1."
+        explanations = (kept, *FALLS)
     return specimen.violation(
         "stationary",
         f"step stops where {name} is not at a maximum",

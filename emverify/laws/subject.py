@@ -7,7 +7,7 @@ from typing import Any
 from emverify.coordinates import Kinds
 from emverify.laws.findings import LAWS
 from emverify.laws.symmetries import Symmetry
-from emverify.validation import function, one_of, typed
+from emverify.validation import function, numbers, one_of, require, settle, typed
 
 _INEXACT = ("maximises", "jacobian")
 WAIVED = {
@@ -42,6 +42,7 @@ class Subject:
     q: Callable[[Any, Any], Callable[[Any], float]] | None = None
     sample: Callable[[Any, Any, Any], Any] | None = None
     reference: Callable[[Any, Any], Any] | None = None
+    negligible_nats: float = 0.0
 
     def __post_init__(self) -> None:
         function("step", self.step)
@@ -49,6 +50,9 @@ class Subject:
         for name in ("log_prior", "q", "sample", "reference"):
             if (given := getattr(self, name)) is not None:
                 function(name, given)
+        nats = numbers("negligible_nats", self.negligible_nats, ())
+        require("negligible_nats", nats, nats >= 0, "must not be negative")
+        settle(self, negligible_nats=float(nats))
         one_of("claim", self.claim, WAIVED)
         typed("kinds", self.kinds, Mapping | str | None, "a dict from names of blocks to kinds")
         typed("floors", self.floors, Mapping | None, "a dict from names of blocks to numbers")

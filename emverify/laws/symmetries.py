@@ -64,13 +64,15 @@ def _check_keys(name: str, *keys: Key) -> None:
         typed(name, key, str | int | None, "the name or the place of a part of the data")
 
 
-def _mapped(changes: Mapping[str, Callable[[Any], Any]]) -> Callable[[Any], Any]:
+def _mapped(argument: str, changes: Mapping[str, Callable[[Any], Any]]) -> Callable[[Any], Any]:
     def apply(params: Any) -> Any:
         form = Form(params)
         named = form.read(params)
         for name, change in changes.items():
             if name not in named:
-                raise ValueError(f"symmetries name {name!r}, but the blocks of start are {list(named)}")
+                raise ValueError(
+                    f"the {argument} in symmetries name {name!r}, but the blocks of start are {list(named)}"
+                )
             try:
                 named[name] = np.asarray(change(named[name]))
             except np.exceptions.AxisError as error:
@@ -134,13 +136,13 @@ def labels(**axes: int | tuple[int, ...]) -> Symmetry:
             whole(f"the axis of {name}", axis, -MOST_AXES, MOST_AXES)
 
     def turned(by: int) -> Callable[[Any], Any]:
-        return _mapped({name: partial(np.roll, shift=by, axis=axis) for name, axis in axes.items()})
+        return _mapped("axes", {name: partial(np.roll, shift=by, axis=axis) for name, axis in axes.items()})
 
     hint = "An index that is fixed or off by one does this."
     return Symmetry("labels", lambda data, rng: Twin(data, turned(1), turned(-1)), hint)
 
 
-def units(key: Key = None, /, **powers: float) -> Symmetry:
+def units(key: Key = None, **powers: float) -> Symmetry:
     """The data can be in other units. It finds ridges, floors and other absolute constants.
 
     `key` is the part of the data that is rescaled, or None for all. `powers` gives each block's power of the
@@ -155,7 +157,9 @@ def units(key: Key = None, /, **powers: float) -> Symmetry:
         powers[name] = float(power)
 
     def scaled(factor: float) -> Callable[[Any], Any]:
-        return _mapped({name: partial(np.multiply, factor**power) for name, power in powers.items()})
+        return _mapped(
+            "powers", {name: partial(np.multiply, factor**power) for name, power in powers.items()}
+        )
 
     def transform(data: Any, rng: np.random.Generator) -> Twin:
         factor = 2.0 ** int(rng.choice([-14, -10, 10]))  # a power of two adds no rounding
@@ -178,7 +182,7 @@ def origin(key: Key = None, *, locations: Collection[str]) -> Symmetry:
         raise ValueError("locations must name at least one block")
 
     def moved(by: float) -> Callable[[Any], Any]:
-        return _mapped(dict.fromkeys(names, lambda block: block + by))
+        return _mapped("locations", dict.fromkeys(names, lambda block: block + by))
 
     def transform(data: Any, rng: np.random.Generator) -> Twin:
         shift = 0.0

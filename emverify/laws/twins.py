@@ -58,7 +58,7 @@ def _compare(symmetry: Symmetry, twin: Twin, ours: Specimen, theirs: Specimen) -
     except Crash as crash:
         proof = "loglik(step(twin_start, twin), twin)"
         raise broken(f"{crash.headline} under the symmetry of", "", proof, traceback=crash.trace) from None
-    slack = tolerance(noise(ours, new))
+    slack = tolerance(ours, noise(ours, new))
     a, b, between = (ours.value(domain.tidy(x)) for x in (new, other, (new + other) / 2))
     # Equal values mean the same fit under other labels, and a small bend means the same but for rounding.
     apart = min(abs(a - b), 2 * abs(2 * between - a - b)) if np.isfinite(b) else np.inf

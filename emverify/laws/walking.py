@@ -159,7 +159,7 @@ def real_fall(specimen: Specimen, points: list[Array], fall: float) -> bool:
         raise Undecided(COLLAPSE)
     tidy = specimen.value(domain.tidy(high)) - specimen.value(domain.tidy(low))
     if not min(fall, tidy) > GAIN or min(fall, tidy) <= tolerance(
-        noise(specimen, high), noise(specimen, low)
+        specimen, noise(specimen, high), noise(specimen, low)
     ):
         return False
     fragile = any(thin(specimen, x) for x in points)

@@ -68,6 +68,7 @@ HELD = toy.bent("weights", lambda new, old: old)
 FLOORED = toy.bent("variances", lambda new, old: np.maximum(new, 1.2))
 RIDGED = toy.bent("variances", lambda new, old: new + 0.1)
 ONE_HELD = toy.bent("means", lambda new, old: np.array([old[0], new[1]]))
+ROUGH = toy.bent("variances", lambda new, old: 1.001 * new)
 SMOOTHED = toy.bent("weights", lambda new, old: (80 * new + 3) / 86)
 
 
@@ -89,6 +90,7 @@ def one_held(p, x):
         (FLOORED, {"claim": "constrained"}, 'claim="constrained"'),
         (RIDGED, {"claim": "heuristic"}, 'claim="heuristic"'),
         (SMOOTHED, {"log_prior": lambda p: 3 * np.log(p["weights"]).sum()}, "log_prior="),
+        (ROUGH, {"negligible_nats": 1e-3}, "negligible_nats=0.001"),
         (drawn, {"claim": "stochastic"}, 'claim="stochastic"'),
     ],
 )
@@ -110,6 +112,7 @@ def test_declarations_hide_nothing_else(checked):
     wrong = toy.bent("variances", lambda new, old: np.maximum(1.1 * new, 0.5))
     assert law(checked(wrong, claim="constrained")) == "monotone"
     assert law(checked(drawn, claim="heuristic")) == "repeatable"
+    assert law(checked(RIDGED, negligible_nats=1e-3)) in ("stationary", "monotone")
 
 
 def test_a_fall_that_shows_only_far_from_the_given_starts_is_found(checked):
@@ -235,6 +238,16 @@ def test_other_parametrisations_need_no_kinds_even_when_runs_collapse(checked, f
     assert run(toy.step, rows=12, components=3, separation=2.0) != "fail"
     assert run(toy.step) == "pass"
     assert run(RIDGED) == "fail"
+
+
+def test_shares_that_sum_to_a_hundred_are_pointed_out(checked):
+    def scaled(p, factor):
+        return p | {"weights": factor * p["weights"]}
+
+    start, x = toy.make(np.random.default_rng(0))
+    functions = lambda p, x: scaled(toy.step(p, x), 100), lambda p, x: toy.loglik(scaled(p, 0.01), x)
+    report = checked(*functions, (scaled(start, 100), x), kinds=None)
+    assert "sum of weights at 100" in report.finding.explanations[0]
 
 
 def test_slow_em_and_saddles_are_decided(checked):
