@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from emverify.cli.tables import add_reading, names
+from emverify.cli.tables import READING, add_reading, names, naming_flags
 
-OPTIONS = ("loglik", "columns", "separator", "encoding")
+OPTIONS = ("loglik", "columns", *READING)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,8 @@ def run(options: argparse.Namespace) -> tuple[int, Any]:
     from emverify.report import diagnoses
 
     given = {name: value for name in OPTIONS if (value := getattr(options, name)) is not None}
-    found = diagnose(options.trace, **given)
+    with naming_flags():
+        found = diagnose(options.trace, **given)
     if options.json:
         print(json.dumps(diagnoses.as_json(found), allow_nan=False))
     else:

@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from emverify.validation import one_of
+
+__all__ = ["load", "names", "path"]
+
 _FOLDER = Path(__file__).parent
 
 
@@ -16,14 +20,12 @@ def names() -> list[str]:
 
 
 def path(name: str) -> Path:
-    """The CSV file of one table."""
-    if name not in names():
-        raise ValueError(f"name must be one of {', '.join(names())}, but it is {name!r}")
-    return _FOLDER / f"{name}.csv"
+    """The CSV file of one table, such as "faithful". Raises ValueError for a name not in `names()`."""
+    return _FOLDER / f"{one_of('name', name, names())}.csv"
 
 
 def load(name: str) -> dict[str, NDArray[Any]]:
-    """One table, by column: floats with NaN for a missing value, or text."""
+    """One table as a dict of columns: floats with NaN for a missing value, or text."""
     titles, *rows = csv.reader(path(name).read_text(encoding="utf-8").splitlines())
     return {title: _column(cells) for title, cells in zip(titles, zip(*rows, strict=True), strict=True)}
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,8 @@ import numpy as np
 from emverify.coordinates import Layout, blocks
 from emverify.loop import Run
 from emverify.numerics import Array
-from emverify.tables.cells import Cells
-from emverify.tables.reading import read_table
-from emverify.tables.selection import Selection
+from emverify.tables.cells import Cells, Table
+from emverify.tables.reading import Reading, read_table
 from emverify.validation import within
 
 MOST_NUMBERS = 50_000_000
@@ -45,22 +45,49 @@ class Trace(NamedTuple):
 
 
 def read_trace(
-    source: Any, *, loglik: str | None = None, columns: Iterable[str] | None = None, **reading: Any
+    trace: Any,
+    *,
+    loglik: str | None = None,
+    columns: Iterable[str] | None = None,
+    missing: Any = None,
+    **reading: Any,
 ) -> Trace:
-    """`source` is a `Run`, log-likelihoods, columns by name, or a path, which `reading` is for."""
-    if isinstance(source, str | os.PathLike):
-        return _from_table(Selection(*read_table(source, **reading)), loglik, columns)
-    if reading:
-        raise TypeError(f"{next(iter(reading))} is no option for a trace that is given in Python")
-    if isinstance(source, Run):
-        return _from_run(source)
-    if not (isinstance(source, Mapping) or hasattr(source, "columns")):
-        source = {"loglik": source}
-    arrays = {str(name): np.asarray(source[name]) for name in source}
+    """`trace` is a `Run`, log-likelihoods, columns by name, or a path, which `reading` is for."""
+    is_file = isinstance(trace, str | os.PathLike)
+    for option in reading.keys() - (vars(Reading()) if is_file else {}):
+        raise TypeError(f"{option} is no option for {'a trace' if is_file else 'a trace given in Python'}")
+    if isinstance(trace, Run):
+        return _from_run(trace)
+    table = _labelled(read_table(trace, Reading(**reading), log=True)) if is_file else _as_table(trace)
+    if missing is not None:
+        table.set_missing(missing)
+    return _from_table(table, loglik, columns)
+
+
+def _as_table(trace: Any) -> Table:
+    given = trace if isinstance(trace, Mapping) or hasattr(trace, "columns") else {"loglik": trace}
+    try:
+        arrays = {str(name): np.asanyarray(given[name]) for name in given}
+    except ValueError:
+        raise ValueError("a trace must have flat columns, but its rows differ in length") from None
     if len({array.shape for array in arrays.values()}) != 1 or next(iter(arrays.values())).ndim != 1:
         shapes = {name: array.shape for name, array in arrays.items()}
         raise ValueError(f"a trace must have flat columns of one length, but their shapes are {shapes}")
-    return _from_table(Selection({name: Cells.of(array) for name, array in arrays.items()}), loglik, columns)
+    within("the trace", sum(map(len, arrays.values())), MOST_NUMBERS, "numbers")
+    return Table({name: Cells.of(array) for name, array in arrays.items()})
+
+
+def _labelled(table: Table) -> Table:
+    """In lines such as "iter 3 loglik = -12.5", name each number after the words that always precede it."""
+    columns = {}
+    words: list[str] = []
+    for name, cells in table.columns.items():
+        if re.fullmatch(r"column\d+", name) and list(cells.words.values()) == [len(cells.numbers)]:
+            words += cells.words
+            continue
+        label = " ".join(words).strip("=:, ")
+        columns[label if label and label not in columns else name], words = cells, []
+    return replace(table, columns=columns)
 
 
 def _from_run(run: Run) -> Trace:
@@ -77,33 +104,29 @@ def _plain(name: str) -> str:
     return "-" * name.startswith("-") + re.sub(r"[\W_]", "", name)
 
 
-def _from_table(selection: Selection, loglik: str | None, columns: Iterable[str] | None) -> Trace:
-    table, notes = selection.table, selection.notes
-    within("the trace", sum(len(cells.numbers) for cells in table.values()), MOST_NUMBERS, "numbers")
-    counters = [name for name in table if name != loglik and _counts_steps(name, table[name])]
-    name = selection.find("loglik", loglik) if loglik else _objective(table, counters)
+def _from_table(table: Table, loglik: str | None, columns: Iterable[str] | None) -> Trace:
+    cells, notes = table.columns, table.notes
+    within("the trace", sum(len(each.numbers) for each in cells.values()), MOST_NUMBERS, "numbers")
+    chosen = None if loglik is None else table.take("loglik", loglik)
+    counters = [name for name in cells if name != chosen and _counts_steps(name, cells[name])]
+    name = table.take("loglik", _objective(cells, counters)) if chosen is None else chosen
     counter = max(counters, key=lambda each: bool(each and _STEP.fullmatch(_plain(each))), default=None)
-    selection.taken.add(name)
-    logliks = selection.numbers(name).astype(float)
+    logliks = table.numbers(name).astype(float)
     factor = -0.5 if _DEVIANCE.fullmatch(_plain(name)) else -1 if _FALLING.fullmatch(_plain(name)) else 1
     if factor != 1 or not (loglik or _LOGLIK.fullmatch(_plain(name))):
         notes.append(
             f"The log-likelihood is taken to be {'' if factor == 1 else f'{factor:g} times '}column {name!r}."
         )
     if columns is not None:
-        names = [
-            selection.find("columns", each) for each in ([columns] if isinstance(columns, str) else columns)
-        ]
+        names = table.take_all("columns", columns)
     else:
-        free = [each for each in table if each != name and each not in counters]
-        names = [each for each in free if _is_a_parameter(each, table[each])]
+        free = [each for each in cells if each != name and each not in counters]
+        names = [each for each in free if _is_a_parameter(each, cells[each])]
         if others := [repr(each) for each in free if each not in names]:
             notes.append(f"These columns are not taken for parameters: {', '.join(others)}.")
-    path = np.column_stack([selection.numbers(each) for each in names]).astype(float) if names else None
-    steps = (
-        np.arange(len(logliks), dtype=float) if counter is None else selection.numbers(counter).astype(float)
-    )
-    rows = _one_run(steps, logliks, notes)
+    path = np.array([table.numbers(each) for each in names], dtype=float).T if names else None
+    steps = np.arange(len(logliks)) if counter is None else table.numbers(counter)
+    rows = _one_run(steps := steps.astype(float), logliks, notes)
     return Trace(steps[rows], factor * logliks[rows], names, None if path is None else path[rows], notes)
 
 
@@ -127,7 +150,7 @@ def _objective(table: dict[str, Cells], counters: list[str]) -> str:
     if len(found) != 1:
         names = ", ".join(map(repr, (found or list(table))[:30]))
         raise ValueError(
-            f"cannot tell which column holds the log-likelihood, among {names}: name it with loglik"
+            f"cannot tell which column holds the log-likelihood, among the trace's {names}: give `loglik`"
         )
     return found[0]
 

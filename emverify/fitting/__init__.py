@@ -1,5 +1,6 @@
 """`fit`: from a table to an estimate that has been examined."""
 
-from emverify.fitting.entry import Fit, fit
+from emverify.fitting.entry import fit
+from emverify.fitting.result import Fit
 
 __all__ = ["Fit", "fit"]

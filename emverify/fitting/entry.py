@@ -1,62 +1,20 @@
-"""The one call, and its result."""
+"""The one call."""
 
-import math
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from emverify.coordinates import Chart, Layout
-from emverify.diagnosis import Diagnosis
-from emverify.diagnosis.onward import Setting
-from emverify.diagnosis.verdicts import follow
-from emverify.display import Displayed
-from emverify.fitting.recipes import build, plainly
-from emverify.fitting.search import SAME, Progress, Search, is_sound
-from emverify.loop import Run
-from emverify.validation import numbers, require, whole
+from emverify.fitting.estimating import MOST_STARTS, estimate
+from emverify.fitting.recipes import Recipe, prepare
+from emverify.fitting.result import Fit
+from emverify.fitting.search import Progress, Search
+from emverify.methods.solve import checked_stopping
+from emverify.validation import flag, function, whole
 
-FEWEST_STARTS, MOST_STARTS = 8, 50
-WORK = 2e7  # starts times observations times parameters, between those two limits
-
-
-@dataclass(frozen=True, eq=False)
-class Fit(Displayed):
-    verdict: str
-    """That of `diagnosis`: "maximum" or "boundary" for a converged fit."""
-    loglik: float
-    params: dict[str, Any]
-    rate: float | None
-    """The factor by which a plain EM step shrinks the distance to this limit."""
-    standard_errors: dict[str, Any] | None
-    notes: tuple[str, ...]
-    """The columns that were left out, and whatever else the reader of the estimates should know."""
-    reason: str = field(repr=False)
-    withheld: str | None = field(repr=False)
-    """Why there are no standard errors."""
-    model: Any = field(repr=False)
-    run: Run = field(repr=False)
-    """The winning run. Its passes include those of examining its end."""
-    ends: tuple[float, ...] = field(repr=False)
-    """The log-likelihood that each start led to, best first, and NaN for a start that collapsed."""
-    free_parameters: int = field(repr=False)
-    diagnosis: Diagnosis = field(repr=False)
-    """What `emverify.diagnose` says of the winning run."""
-
-    @property
-    def converged(self) -> bool:
-        return self.verdict in ("maximum", "boundary")
-
-    @property
-    def reached(self) -> int:
-        """How many starts led to this log-likelihood."""
-        return sum(abs(end - self.loglik) <= SAME + 1e-9 * abs(self.loglik) for end in self.ends)
-
-    @property
-    def bic(self) -> float:
-        """Smaller is better."""
-        return self.free_parameters * math.log(self.model.count) - 2 * self.loglik
+MOST_TRIED = 10  # components
+WORSE = 2  # larger models in a row that end the trying
 
 
 def fit(
@@ -75,65 +33,78 @@ def fit(
 ) -> Fit:
     """Fit `model` by accelerated EM from seeded starts, and examine the best end.
 
-    `model` is one of `emverify.models`, or a name such as "gaussian-mixture" with `data`: an array, a data
-    frame, a dict of columns or the path of a CSV file. With a name, `options` are `components`, `columns`,
-    `response`, `event`, `sequence`, a file's `separator` and `encoding`, and the model's own keywords.
-    `response`, `event`, `sequence` and `sample_weight` name a column or give its values.
+    `model` is one of `emverify.models`, or a name with `data`: an array, a data frame, a dict of columns or
+    the path of a CSV file. The names are "gaussian-mixture", "poisson-mixture", "missing-normal",
+    "latent-class", "censored-normal", "censored-exponential", "gaussian-hmm" and "poisson-hmm".
 
-    `start` replaces the random starts. `plain` takes textbook steps only, and with `start` it stays at a
-    saddle and says so. `starts` is 50 by default, and down to 8 for large problems.
+    `starts` is 50 by default, and down to 20 on large data. `start`, a dict of parameters, replaces them.
+    `plain` takes textbook steps only, and with `start` it stays at a saddle and says so. `max_iter`, `tol`
+    and `keep_path` are as in `solve`. `progress(stage, done, total)` is called as the work goes on.
+
+    With a name, the `options` are:
+
+    - `components`, which is otherwise the number from 1 to 10 that has the best BIC.
+    - `columns` to fit or regress on, or columns to `ignore`: lists of names.
+    - `response`, `event`, `censored` (the opposite of `event`), `sequence` and `sample_weight`: the name of
+      a column, or its values.
+    - `missing`: codes for a missing value, such as `[-999]`. `exact_answers=True` keeps all spellings apart.
+    - For a file: `separator`, `decimal`, `encoding`, and `header`, the row of names from 1, or 0 for none.
+    - The model's `covariance`, `variance_floor`, `fixed`, `side`, `left_at`, `right_at` and `intercept`.
+
+    Returns a `fitting.Fit`. Raises ValueError for bad data, and where a column or a value could be read in
+    two ways: the message gives the option for each.
     """
     options = {name: value for name, value in options.items() if value is not None}
+    starts = None if starts is None else whole("starts", starts, 1, MOST_STARTS)
     if start is not None and starts not in (None, 1):
-        raise ValueError("start replaces the random starts, so starts cannot be given too")
-    rng = seed if isinstance(seed, np.random.Generator) else np.random.default_rng(whole("seed", seed, 0))
-    max_iter, tol = whole("max_iter", max_iter, 0), float(numbers("tol", tol, ()))
-    require("tol", tol, tol >= 0, "must not be negative")
-    notes: list[str] = []
-    if isinstance(model, str):
-        model, notes = build(model, data, start, options)
-    elif not hasattr(model, "random_start"):
-        raise TypeError(f"model must be a name or one of emverify.models, not {type(model).__name__}")
-    elif data is not None or options:
-        raise ValueError(f"{next(iter(options), 'data')} goes with a model's name: a model has its own")
-    if start is None and model.fixed:
-        raise ValueError(f"start must give the values of the fixed blocks: {', '.join(sorted(model.fixed))}")
+        raise ValueError("`start` replaces the random starts, so `starts` cannot be given too")
+    seed = seed if isinstance(seed, np.random.Generator) else whole("seed", seed, 0)
+    plain, keep_path = flag("plain", plain), flag("keep_path", keep_path)
+    stopping = checked_stopping(max_iter, tol)
+    report = (lambda *_: None) if progress is None else function("progress", progress)
 
-    first = model.random_start(rng) if start is None else model.begin(start)[1]
-    layout = Layout(first, model.kinds, name=None)
-    size = Chart(layout, first, layout.mask(names=model.fixed)).size
-    if start is not None:
-        starts = 1
-    elif starts is None:
-        starts = int(np.clip(WORK / model.count / size, FEWEST_STARTS, MOST_STARTS))
-    count = whole("starts", starts, 1)
-    escape = start is None or not plain
-    search = Search(model, plain, escape, max_iter, tol, keep_path, progress or (lambda *_: None))
-    run, end, runs = search.best((model.random_start(rng) if i else first for i in range(count)), count)
+    def fitted(built: Any, stage: str = "") -> Fit:
+        def staged(name: str, done: int, total: int) -> None:
+            report(stage + name, done, total)
 
-    ends = tuple(other.loglik if is_sound(other) else math.nan for other in runs)
-    setting = Setting(model, keep_zeros=None if start is None else first)
-    found = follow(setting, run.params, run, examined=end, progress=partial(search.progress, "Examining"))
-    found = replace(found, reason=plainly(found.reason))
-    if (
-        not found.converged and found.standard_errors is not None
-    ):  # they belong to a limit that was not reached
-        withheld = "they mean something only at a maximum"
-        found = replace(found, estimates=found.params, standard_errors=None, withheld=withheld)
-    if found.verdict != "collapsing" and (lost := sum(map(math.isnan, ends))):
-        notes.append(f"{lost} of the {count} starts collapsed, and were set aside.")
-    return Fit(
-        found.verdict,
-        run.loglik,
-        run.params,
-        found.rate,
-        found.standard_errors,
-        tuple(notes),
-        found.reason,
-        found.withheld,
-        model,
-        run,
-        ends,
-        size,
-        found,
+        search = Search(built, plain, start is None or not plain, *stopping, keep_path, staged)
+        return estimate(search, start, starts, np.random.default_rng(seed))
+
+    if not isinstance(model, str):
+        if not hasattr(model, "random_start") or isinstance(model, type):
+            raise ValueError(f"model must be a name or one of emverify.models, not {type(model).__name__}")
+        if data is not None or options:
+            raise ValueError(f"{next(iter(options), 'data')} goes with a model's name: a model has its own")
+        return fitted(model)
+    recipe = prepare(model, data, options)
+    components = options.get("components", None if start is None else _components_in(start))
+    found = (
+        _best_size(recipe, fitted) if recipe.size and components is None else fitted(recipe.model(components))
     )
+    return replace(found, notes=(*recipe.table.notes, *found.notes))
+
+
+def _components_in(start: Any) -> int:
+    """If the start is malformed, the model will say how."""
+    shares = start.get("weights", start.get("initial")) if isinstance(start, Mapping) else None
+    return max(len(list(shares)), 1) if np.iterable(shares) else 1
+
+
+def _best_size(recipe: Recipe, fitted: Callable[[Any, str], Fit]) -> Fit:
+    """The fit with the best BIC, among models that grow until they have stopped improving."""
+    best, chosen, scores = fitted(recipe.model(1), "1 component: "), 1, {}
+    scores[1] = f"{best.bic:.1f}"
+    while (count := len(scores) + 1) <= min(chosen + WORSE, MOST_TRIED):
+        try:
+            model = recipe.model(count)
+        except ValueError:  # the data are sound, but too few for so many components
+            break
+        found = fitted(model, f"{count} components: ")
+        bounded = found.verdict not in ("collapsing", "decreasing")
+        scores[count] = f"{found.bic:.1f}" if bounded else found.verdict
+        if bounded and found.bic < best.bic:
+            best, chosen = found, count
+    listed = ", ".join(f"{score} for {count}" for count, score in scores.items())
+    more = " More may be better still." * (chosen == MOST_TRIED)
+    note = f"The number of components was not given. BIC chooses {chosen}: it is {listed}.{more}"
+    return replace(best, notes=(note, *best.notes))

@@ -3,52 +3,88 @@
 import inspect
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from emverify import models
-from emverify.models.columns import columns_of
-from emverify.tables.cells import Cells
-from emverify.tables.reading import read_table
-from emverify.tables.selection import Selection
+from emverify.fitting import values
+from emverify.fitting.choosing import choose
+from emverify.fitting.guesses import Role
+from emverify.models.columns import one_column
+from emverify.tables.cells import Cells, Table
+from emverify.tables.reading import Reading, read_table
+from emverify.validation import flag, one_of
 
 # For each name: the class, and the role of the columns that have no other.
-RECIPES: dict[str, tuple[Any, str]] = {
+RECIPES: dict[str, tuple[Any, Role]] = {
     "gaussian-mixture": (models.GaussianMixture, "measurements"),
-    "poisson-mixture": (models.PoissonMixture, "measurements"),
+    "poisson-mixture": (models.PoissonMixture, "counts"),
     "missing-normal": (models.MissingNormal, "measurements"),
     "latent-class": (models.LatentClass, "answers"),
     "censored-normal": (models.CensoredNormal, "covariates"),
     "censored-exponential": (models.CensoredExponential, "covariates"),
     "gaussian-hmm": (models.GaussianHMM, "measurements"),
-    "poisson-hmm": (models.PoissonHMM, "measurements"),
+    "poisson-hmm": (models.PoissonHMM, "counts"),
 }
 # The options that the classes know by another name.
-ALIASES = {"components": "states", "response": "y", "sequence": "lengths"}
-DEFAULT_COMPONENTS = 2
+ALIASES = {"components": "states", "response": "y", "sequence": "lengths", "censored": "event"}
+COLUMN_OPTIONS = ("response", "event", "censored", "sample_weight", "sequence")
 
 
-def build(name: str, data: Any, start: Any, options: dict[str, Any]) -> tuple[Any, list[str]]:
-    """The model, and notes on how the data were read."""
-    if name not in RECIPES:
-        raise ValueError(f"model must be one of {', '.join(RECIPES)}, but it is {name!r}")
-    if not isinstance(data, str | os.PathLike):
-        if data is None:
-            raise ValueError("data must be given with the name of a model")
-        table = {column.name: Cells.of(column.values) for column in columns_of("data", data)}
-        selection = Selection(table)
+@dataclass(frozen=True)
+class Recipe:
+    """A model that lacks only its number of components, if it has any."""
+
+    maker: Any
+    arguments: dict[str, Any]
+    table: Table
+
+    @property
+    def size(self) -> set[str]:
+        """The class's word for its number of components, if it has one."""
+        return inspect.signature(self.maker).parameters.keys() & {"components", "states"}
+
+    def model(self, components: Any) -> Any:
+        with _in_users_words(self.table):
+            return self.maker(**self.arguments, **dict.fromkeys(self.size, components))
+
+
+def prepare(name: str, data: Any, options: dict[str, Any]) -> Recipe:
+    """Read the data, and give each column its role."""
+    maker, role = RECIPES[one_of("model", name, RECIPES)]
+    accepted = inspect.signature(maker).parameters.keys() - {"x"}
+    accepted |= {option for option, argument in ALIASES.items() if argument in accepted}
+    accepted = accepted - {"y", "states", "lengths"} | ({"exact_answers"} if role == "answers" else set())
+    reading = {field.name for field in fields(Reading)} if isinstance(data, str | os.PathLike) else set()
+    for option in options.keys() - accepted - reading - {"columns", "ignore", "missing"}:
+        raise ValueError(f"`{option}` does not apply to {name}, or to data of this kind")
+    table = _table(data, {option: options[option] for option in options.keys() & reading})
+    if role == "covariates":
+        _check_censoring(name, table, options, accepted)
+    if "missing" in options:
+        table.set_missing(options["missing"])
+
+    arguments = {o: value for o, value in options.items() if o in accepted - {"components", "exact_answers"}}
+    with _in_users_words(table):
+        for option in filter(arguments.__contains__, COLUMN_OPTIONS):
+            arguments[ALIASES.get(option, option)] = _column(table, option, arguments.pop(option))
+    table.take_all("ignore", options.get("ignore", ()))
+    if role == "covariates":
+        table.columns = {key: values.with_truth(cells) for key, cells in table.columns.items()}
+    names = choose(table, options.get("columns"), role, accepted - options.keys())
+    if "missing" not in options:
+        response = list(arguments["y"]) if isinstance(options.get("response"), str) else []
+        values.check_codes(table, response + names, answers=role == "answers")
+    if role == "answers":
+        exact = flag("exact_answers", options.get("exact_answers", False))
+        x = {key: values.answers(table, key, exact=exact) for key in names}
     else:
-        reading = {key: options.pop(key) for key in ("separator", "encoding") if key in options}
-        selection = Selection(*read_table(data, **reading))
-    try:
-        return _build(name, selection, start, options)
-    except ValueError as error:
-        message = plainly(str(error))
-        if isinstance(data, str | os.PathLike):  # people count the rows of a file from 1
-            message = re.sub(r"\brow (\d+) is", lambda row: f"data row {int(row[1]) + 1} is", message)
-        raise ValueError(message) from None
+        x = {key: values.numbers(table, key, gaps=name == "missing-normal") for key in names}
+    return Recipe(maker, arguments | {"x": x or None}, table)
 
 
 def plainly(message: str) -> str:
@@ -56,52 +92,49 @@ def plainly(message: str) -> str:
     return re.sub(r"(?<=['\d]) of (x|y|event|sample_weight)\b", "", message)
 
 
-def _build(name: str, selection: Selection, start: Any, options: dict[str, Any]) -> tuple[Any, list[str]]:
-    maker, role = RECIPES[name]
-    accepted = inspect.signature(maker).parameters
-    chosen = options.pop("columns", None)
-    if accepted.keys() & {"components", "states"} and "components" not in options:
-        first = start.get("weights", start.get("initial")) if isinstance(start, Mapping) else None
-        options["components"] = DEFAULT_COMPONENTS if first is None else np.size(first)
-        if first is None:
-            selection.notes.append(f"The number of components was not given, and is {DEFAULT_COMPONENTS}.")
-    if role == "covariates" and "response" not in options:
-        raise ValueError(f"{name} needs a response, from {', '.join(map(str, selection.table))}")
-    if role == "covariates" and not options.keys() & {"event", "left_at", "right_at"}:
-        selection.notes.append("No event column or limit was given, so no row is taken as censored.")
-
-    arguments: dict[str, Any] = {}
-    for option, value in options.items():
-        argument = option if option in accepted else ALIASES.get(option, option)
-        if argument not in accepted or argument == "x":
-            raise ValueError(f"{option} does not apply to {name}")
-        if option in ("response", "event", "sample_weight", "sequence") and isinstance(value, str | int):
-            column = selection.find(option, value)
-            sequence = option == "sequence"
-            value = (
-                selection.labels(column) if sequence else selection.numbers(column, truth=option == "event")
-            )
-            value = value if sequence else {column: value}
-        arguments[argument] = _lengths(value) if option == "sequence" else value
-
-    named = all(isinstance(key, str) for key in selection.table)
-    columns = selection.data(chosen, role=role, named=named)
-    read = selection.labels if role == "answers" else selection.numbers
-    if not columns and role != "covariates":
-        raise ValueError("columns must name at least one column")
-    x = {column: read(column) for column in columns} or None
-    return maker(x=x, **arguments), selection.notes
+def _table(data: Any, reading: dict[str, Any]) -> Table:
+    if isinstance(data, str | os.PathLike):
+        return read_table(data, Reading(**reading))
+    if data is None:
+        raise ValueError("data must be given with the name of a model")
+    return Table({column.name: Cells.of(column.values) for column in values.real_columns("data", data)})
 
 
-def _lengths(labels: Any) -> Any:
-    """The lengths of the runs of equal labels."""
-    column, *_ = columns_of("sequence", labels)
-    values = column.values
-    column.require(values == values, "must have no missing value")
-    firsts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
-    seen = set()
-    for row in firsts.tolist():
-        if values[row] in seen:
-            raise column.refuse(row, "must keep the rows of each sequence together")
-        seen.add(values[row])
-    return np.diff(firsts, append=len(values))
+def _check_censoring(name: str, table: Table, options: dict[str, Any], accepted: set[str]) -> None:
+    names = ", ".join(map(str, list(table.columns)[:30]))
+    if "response" not in options:
+        raise ValueError(f"{name} needs a `response`, from {names}")
+    ways = [option for option in ("event", "censored", "left_at", "right_at") if option in accepted]
+    if not options.keys() & ways:
+        raise ValueError(f"{name} must be told which rows are censored, by `{'` or `'.join(ways)}`")
+    if options.keys() >= {"event", "censored"}:
+        raise ValueError("`event` and `censored` are opposites: give one of them")
+    if isinstance(event := options.get("event"), str) and re.fullmatch(r"(?i)(is.?)?censored", event):
+        raise ValueError(
+            f"`event` must be 1 where the response was seen, but column {event!r} is named for the opposite. "
+            "Give it as `censored`, or rename it"
+        )
+
+
+def _column(table: Table, option: str, given: Any) -> Any:
+    """The values for an option that names a column or gives them."""
+    if isinstance(given, str | int):
+        name = table.take(option, given)
+        if option in ("event", "censored"):
+            table.columns[name] = values.with_truth(table.columns[name])
+        given = {name: table.columns[name].labels() if option == "sequence" else values.numbers(table, name)}
+    if option == "censored":
+        column = one_column(option, given)
+        column.require(np.isin(column.values, (0, 1)), "must be 1 (censored) or 0 (observed)")
+        return column.values == 0
+    return values.lengths(given) if option == "sequence" else given
+
+
+@contextmanager
+def _in_users_words(table: Table) -> Iterator[None]:
+    """Reword a model's errors for someone who gave a table."""
+    try:
+        yield
+    except ValueError as error:
+        message = re.sub(r"\brow (\d+) is", lambda row: f"{table.place(int(row[1]))} is", plainly(str(error)))
+        raise ValueError(message) from None

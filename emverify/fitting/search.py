@@ -32,8 +32,9 @@ class Search:
     progress: Progress
 
     def solve(self, start: Any, max_iter: int, tol: float) -> Run:
-        options = {"accelerate": not self.plain, "keep_path": self.keep_path}
-        return solve(self.model, start, max_iter=max_iter, tol=tol, **options)
+        return solve(
+            self.model, start, max_iter=max_iter, tol=tol, accelerate=not self.plain, keep_path=self.keep_path
+        )
 
     def best(self, starts: Sequence[Any]) -> tuple[Run, Examination, list[Run]]:
         """The winning run, what its end is, and the runs from all the starts, best first."""

@@ -1,56 +1,21 @@
-"""What counts as a number or a missing value, and a column of cells sorted into the two and text."""
+"""A column of cells, sorted into numbers, missing values and text, and a table of such columns."""
 
 import math
-import re
-import unicodedata
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emverify.numerics import Array
+from emverify.tables.numerals import DASHES, decimal_marks, parse
+from emverify.validation import typed
 
-MISSING = {
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "#na",
-    "<na>",
-    "nan",
-    "null",
-    "\\n",
-    ".",
-    "?",
-    "-",
-    "--",
-    "–",
-    "—",
-}
-_NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-
-
-def parse(cell: Any) -> float | str:
-    """A number, NaN for a missing value, or the text, tidied. A comma is a decimal mark."""
-    if not isinstance(cell, str):
-        from emverify.models.columns import is_missing  # a file has only text, and so needs no numba
-
-        try:
-            return math.nan if is_missing(cell) else float(cell)
-        except (TypeError, ValueError, OverflowError):
-            return str(cell)
-    text = unicodedata.normalize("NFKC", cell).strip()
-    plain = text.lower().replace("−", "-")
-    if plain in MISSING:
-        return math.nan
-    return float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else text
-
-
-def fractional(numbers: NDArray[Any]) -> bool:
-    return numbers.dtype.kind == "f" and bool((numbers > np.floor(numbers)).any())
+_GAPS = dict.fromkeys(["", "NA", "N/A", "#N/A", "NULL", "."], "nan")  # the usual ones, for speed
 
 
 @dataclass(frozen=True)
@@ -60,49 +25,144 @@ class Cells:
     rows: NDArray[np.intp]
     """The rows that hold text."""
     texts: NDArray[Any]
-    commas: tuple[str, ...] = ()
-    """The different numbers that were written with a comma."""
-    points: bool = False
-    """Whether a file has others, with a fractional part, that were written with a point."""
+    unclear: str | None = None
+    """A cell such as 1,234, if nothing tells whether its mark is for decimals or thousands."""
 
     @classmethod
     def of(cls, values: NDArray[Any]) -> "Cells":
+        """From an array of any type."""
+        if np.ma.isMaskedArray(values):
+            values = np.ma.filled(values.astype(object), math.nan)
         if values.dtype.kind in "fiub":
             return cls(values, np.zeros(0, np.intp), np.zeros(0, object))
-        cells = values.astype(str) if values.dtype.kind in "MmcS" else values
-        return cls.completing(np.zeros(len(values)), np.arange(len(values)), cells.tolist())
+        cells = (values.astype(str) if values.dtype.kind in "MmS" else values).tolist()
+        real = np.array([type(c) is not str and isinstance(c, Real | np.bool_) for c in cells], dtype=bool)
+        blocks = [joined(["" if c is None or r else str(c) for c, r in zip(cells, real, strict=True)])]
+        found = cls.read(blocks, *decimal_marks([blocks], ",")[0]) if cells else cls.of(np.zeros(0))
+        found.numbers[real] = values[real] if real.any() else 0
+        return found
 
     @classmethod
-    def completing(cls, numbers: Array, rows: NDArray[np.intp], cells: list[Any]) -> "Cells":
-        """Fill in `numbers` from the `cells` of these `rows`."""
-        words = {cell: parse(cell) for cell in {cell for cell in cells if isinstance(cell, str)}}
-        parsed = np.array([words[c] if isinstance(c, str) else parse(c) for c in cells], dtype=object)
-        text = np.array([isinstance(value, str) for value in parsed.tolist()], dtype=bool)
-        points = fractional(numbers)
-        numbers[rows] = np.where(text, np.nan, parsed)
-        commas = tuple(
-            word.strip() for word, value in words.items() if "," in word and isinstance(value, float)
+    def read(cls, blocks: list[str], decimal: str, unclear: str | None) -> "Cells":
+        """From blocks of text with a cell on each line."""
+        # Beside a plus, a minus is an answer.
+        signs = DASHES if any("+" in b and "\n+\n" in f"\n{b}\n" for b in blocks) else ()
+        parts = [_convert(block, decimal, signs) for block in blocks]
+        firsts = np.cumsum([0, *(len(part.numbers) for part in parts)])
+        return cls(
+            np.concatenate([part.numbers for part in parts]),
+            np.concatenate([part.rows + first for part, first in zip(parts, firsts, strict=False)]),
+            np.concatenate([part.texts for part in parts]),
+            unclear,
         )
-        return cls(numbers, rows[text], parsed[text], commas, points)
 
-    def select(self, kept: NDArray[np.bool_]) -> "Cells":
-        stay = kept[self.rows]
-        rows = (kept.cumsum() - 1)[self.rows[stay]]
-        return replace(self, numbers=self.numbers[kept], rows=rows, texts=self.texts[stay])
+    def without(self, codes: Collection[str]) -> "Cells":
+        """With these numbers and texts as missing values."""
+        meant = [parse(code, ".") for code in codes]
+        gone = np.isin(self.numbers, [code for code in meant if isinstance(code, float)])
+        stay = np.array([text not in meant for text in self.texts.tolist()], dtype=bool)
+        numbers = np.where(gone, np.nan, self.numbers) if gone.any() else self.numbers
+        return Cells(numbers, self.rows[stay], self.texts[stay], self.unclear)
+
+    def shortened(self) -> "Cells":
+        """Without the last row."""
+        stay = self.rows < len(self.numbers) - 1
+        return Cells(self.numbers[:-1], self.rows[stay], self.texts[stay], self.unclear)
+
+    @cached_property
+    def words(self) -> Counter[str]:
+        """How often each text occurs."""
+        return Counter(self.texts.tolist())
 
     @property
     def numeric(self) -> bool:
         """Whether it is a column of numbers, whatever text has strayed into it."""
         return not len(self.rows) or len(self.rows) <= int((~np.isnan(self.numbers)).sum())
 
-    @property
-    def thousands(self) -> str | None:
-        """A value such as 1,234, if every comma in the column could just as well group thousands."""
-        return min(self.commas) if self.commas and all(map(_THOUSANDS.fullmatch, self.commas)) else None
-
     def labels(self) -> NDArray[Any]:
+        """Numbers and text in one array."""
         if not len(self.rows):
             return self.numbers
         labels = self.numbers.astype(object)
         labels[self.rows] = self.texts
         return labels
+
+
+@dataclass
+class Table:
+    columns: dict[Any, Cells]
+    notes: list[str] = field(default_factory=list)
+    """What was skipped or assumed."""
+    places: NDArray[np.intp] | None = None
+    """For a file: where each row stands in it, counted from 1 as a spreadsheet does."""
+    taken: set[Any] = field(default_factory=set)
+    """The columns that have been given a role."""
+
+    def take(self, argument: str, name: Any) -> Any:
+        """The table's name for a column. Letter case matters only where it tells two apart."""
+        alike = [name] if isinstance(name, str) and name in self.columns else []
+        alike = alike or [key for key in self.columns if str(key).casefold() == str(name).strip().casefold()]
+        if len(alike) != 1:
+            names = ", ".join(map(str, list(self.columns)[:30]))
+            raise ValueError(f"`{argument}` names {name!r}, but the columns of the data are {names}")
+        if alike[0] in self.taken:
+            raise ValueError(f"`{argument}` names {name!r}, which is already in use")
+        self.taken.add(alike[0])
+        return alike[0]
+
+    def take_all(self, argument: str, names: Any) -> list[Any]:
+        """From a list of names, or from one text with commas between them."""
+        names = names.split(",") if isinstance(names, str) and names not in self.columns else names
+        return [self.take(argument, name) for name in _several(argument, names)]
+
+    def set_missing(self, missing: Any) -> None:
+        """Take one code, or each of several, for a missing value."""
+        codes = [str(code) for code in _several("missing", missing)]
+        self.columns = {name: cells.without(codes) for name, cells in self.columns.items()}
+
+    def place(self, row: int) -> str:
+        return f"row {row} of the data" if self.places is None else f"row {self.places[row]} of the file"
+
+    def numbers(self, name: Any) -> NDArray[Any]:
+        """A column that must hold only numbers and missing values."""
+        cells = self.columns[name]
+        if cells.words.keys() - {"None"}:  # as Python prints a missing value, though it is a fair answer
+            row = next(row for row, text in enumerate(cells.texts) if text != "None")
+            raise ValueError(
+                f"column {name!r} must hold numbers, but {self.place(cells.rows[row])} is "
+                f"{cells.texts[row]!r:.60}. Correct it or, if it means no value, give it as `missing`"
+            )
+        if cells.unclear:
+            raise ValueError(
+                f"column {name!r} of the data holds {cells.unclear}, whose mark may be for decimals or for "
+                "thousands. Give the file's decimal mark as `decimal`, or convert the column to numbers"
+            )
+        return cells.numbers
+
+
+def _several(argument: str, values: Any) -> list[Any]:
+    """One text or number, or any number of them, as a list."""
+    listed = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
+    return [typed(f"`{argument}`", value, str | Real, "text or numbers") for value in listed]
+
+
+def joined(cells: Sequence[str]) -> str:
+    """A cell on each line, which takes a tenth of the memory of a list."""
+    text = "\n".join(cells)
+    return text if text.count("\n") < len(cells) else "\n".join(cell.replace("\n", " ") for cell in cells)
+
+
+def _convert(block: str, decimal: str, kept: Collection[str]) -> Cells:
+    # `float` reads 1_000, and would take a point between thousands for a decimal mark.
+    if "_" not in block and (decimal == "." or "." not in block):
+        cells = block.replace(decimal, ".").split("\n")
+        for tried in cells, map(_GAPS.get, cells, cells):
+            with suppress(ValueError):
+                return Cells.of(np.fromiter(map(float, tried), float, len(cells)))
+    cells = block.split("\n")
+    meanings = {cell: cell.strip() if cell.strip() in kept else parse(cell, decimal) for cell in set(cells)}
+    values = {cell: math.nan if isinstance(value, str) else value for cell, value in meanings.items()}
+    texts = {cell: value for cell, value in meanings.items() if isinstance(value, str)}
+    found = np.array(list(map(texts.get, cells)), dtype=object)
+    rows = np.flatnonzero(found.astype(bool))
+    return Cells(np.fromiter(map(values.__getitem__, cells), float, len(cells)), rows, found[rows])

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from emverify import datasets, models
+from emverify import datasets
 from emverify.cli import fit as command
 from emverify.cli import main
 from emverify.cli.progress import showing_progress
@@ -92,7 +92,7 @@ def test_saddles_and_collapses_fail(run, tmp_path):
     code, text, _ = run("missing-normal", datasets.path("murray"), "--start", "s.json", "--plain")
     assert (code, "saddle" in text) == (1, True)
     (tmp_path / "d.csv").write_text("x\n" + "0\n" * 20 + "9.5\n10\n11\n")
-    code, out, _ = run("gaussian-mixture", "d.csv", "--json")
+    code, out, _ = run("gaussian-mixture", "d.csv", "--components", 2, "--json")
     assert (code, json.loads(out)["verdict"]) == (1, "collapsing")
 
 
@@ -115,8 +115,8 @@ def test_notes_go_to_standard_error(run):
         ("d.csv --start new.json", "has format 2"),
         ("d.csv --components 0 --trace old.csv", "components must be at least 1"),
         ("absent.csv", "absent.csv"),
-        ("bad.csv", "column 'y' must be finite, but data row 2 is inf"),
-        ("latin.csv", "not utf-8"),
+        ("bad.csv", "column 'y' must be finite, but row 3 of the file is inf"),
+        ("latin.csv", "is not text in utf-8"),
     ],
 )
 def test_bad_calls_exit_2_and_change_no_file(run, tmp_path, options, message):
@@ -142,15 +142,19 @@ def test_an_interrupt_leaves_no_trace_file(run, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-def test_an_interrupt_inside_a_kernel_is_not_taken_for_a_failed_leap(run, monkeypatch):
-    def interrupted(self, params):
-        if sys._getframe(2).f_code.co_name == "tried":
-            raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
-        return expect(self, params)
+def test_a_refusal_gives_the_flags_that_settle_it(run):
+    code, _, err = run("poisson-mixture", datasets.path("hasselblad"))
+    assert code == 2
+    assert all(flag in err for flag in ("--weights 'days'", "--ignore 'days'", "--columns 'deaths,days'"))
 
-    expect = models.GaussianMixture.expect
-    monkeypatch.setattr(models.GaussianMixture, "expect", interrupted)
-    assert run("gaussian-mixture", FAITHFUL) == (130, "", "")
+
+def test_the_options_of_reading_reach_the_file(run, tmp_path):
+    text = datasets.path("airquality").read_text().replace(",,", ",-9,").replace(",", "\t").replace(".", ",")
+    (tmp_path / "d.txt").write_text("Luft\n" + text, encoding="utf-16")
+    options = "--encoding utf-16 --separator tab --decimal , --header 2 --missing -9 --json"
+    assert json.loads(run("missing-normal", "d.txt", *options.split())[1])["loglik"] == pytest.approx(
+        -2326.697383
+    )
 
 
 def test_compiling_is_announced_once_and_a_terminal_gets_a_bar(capsys, monkeypatch):

@@ -18,7 +18,7 @@ SADDLE = {"mean": [0, 0], "covariance": np.eye(2)}
         ("missing-normal", "murray", {}, -29.974286),
         ("latent-class", "carcinoma", {"components": 3}, -293.704979),
         ("censored-exponential", "gehan_6mp", {"response": "time", "event": "relapsed"}, -42.174880),
-        ("gaussian-hmm", "geyser", {"columns": ["waiting"]}, -1092.399468),
+        ("gaussian-hmm", "geyser", {"columns": ["waiting"], "components": 2}, -1092.399468),
     ],
 )
 def test_files_and_frames_reach_the_published_maximum(model, name, options, loglik):
@@ -53,7 +53,14 @@ def test_plain_gives_textbook_iterates_and_names_their_saddle():
 
 
 def test_a_run_that_is_cut_short_is_climbing():
-    found = fit("poisson-mixture", datasets.load("hasselblad"), sample_weight="days", plain=True, max_iter=20)
+    found = fit(
+        "poisson-mixture",
+        datasets.load("hasselblad"),
+        components=2,
+        sample_weight="days",
+        plain=True,
+        max_iter=20,
+    )
     assert (found.verdict, found.run.iterations, found.standard_errors) == ("climbing", 20, None)
 
 
@@ -79,7 +86,7 @@ def test_a_group_without_events_has_no_estimate(model, offset):
 def test_sequences_are_the_runs_of_a_column():
     waiting = datasets.load("geyser")["waiting"]
     day = np.repeat(["b", "a"], [100, 199])
-    found = fit("poisson-hmm", {"day": day, "n": waiting}, sequence="day", starts=2)
+    found = fit("poisson-hmm", {"day": day, "n": waiting}, sequence="day", components=2, starts=2)
     assert found.loglik == pytest.approx(
         models.PoissonHMM(waiting, 2, lengths=[100, 199]).loglik(found.params)
     )
@@ -88,32 +95,34 @@ def test_sequences_are_the_runs_of_a_column():
 
 
 @pytest.mark.parametrize(
-    ("name", "values"),
+    ("model", "name", "options", "count"),
     [
-        ("n", np.arange(272) + 1900),
-        ("n", np.random.default_rng(0).permutation(272)),
-        ("n", np.cumsum(np.arange(272) % 3 + 1)),
-        ("patient_id", np.arange(272) // 2),
-        ("PatientID", np.arange(272) // 2),
-        ("Unnamed: 0", np.arange(272) ** 2 % 97),
-        ("class", np.arange(272) % 3),
-        ("site", np.repeat(["north", "south"], 136)),
-        ("day", np.datetime64("2020-01-01") + np.arange(272)),
+        ("gaussian-mixture", "faithful", {}, 2),
+        ("latent-class", "carcinoma", {}, 3),
+        ("poisson-mixture", "hasselblad", {"sample_weight": "days"}, 2),
+        ("poisson-mixture", "carcinoma", {"columns": "A"}, 1),
     ],
 )
-def test_ids_and_labels_are_left_out_with_a_note(name, values):
-    found = fit("gaussian-mixture", {name: values, **FAITHFUL}, components=2, starts=1)
-    assert found.model.columns == ["eruptions", "waiting"]
-    assert [repr(name) in note for note in found.notes] == [True]
+def test_without_components_bic_chooses(model, name, options, count):
+    found = fit(model, datasets.load(name), starts=6, **options)
+    assert found.model.components == count
+    assert f"BIC chooses {count}" in found.notes[0]
+    assert f"for {count + 2}" in found.notes[0] or count == 1
+    assert found.loglik == fit(model, datasets.load(name), components=count, starts=6, **options).loglik
 
 
-def test_chosen_and_innocent_columns_are_fitted_and_doubtful_ones_get_a_note():
-    noise = np.random.default_rng(0).normal(size=272)
-    found = fit("missing-normal", {"humid": noise, "acid": noise**2, "kind": np.arange(272) % 3}, starts=1)
-    assert found.model.columns == ["humid", "acid", "kind"]
-    assert found.notes == ("Column 'kind' is fitted, though its few values may be labels.",)
-    assert fit("missing-normal", {"id": noise, "x": noise**2}, columns="ID", starts=1).model.columns == ["id"]
-    assert "number the rows" in fit("missing-normal", np.c_[np.arange(272), noise], starts=1).notes[0]
+@pytest.mark.parametrize("seed", range(3))
+def test_giving_up_hopeless_starts_loses_no_maximum_and_saves_passes(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    model = models.GaussianMixture(rng.normal(size=(900, 4)) + 3 * rng.normal(size=(6, 4)).repeat(150, 0), 6)
+    passes, expect = [], models.GaussianMixture.expect
+    monkeypatch.setattr(models.GaussianMixture, "expect", lambda *given: passes.append(1) or expect(*given))
+    rng = np.random.default_rng(seed)
+    ends = [solve(model, model.random_start(rng), accelerate=True, tol=1e-5).loglik for _ in range(30)]
+    in_full = len(passes)
+    found = fit(model, starts=30, seed=seed)
+    assert found.loglik >= max(ends) - 1e-3
+    assert len(passes) - in_full - found.run.passes < 0.7 * in_full
 
 
 @pytest.mark.parametrize(
@@ -125,18 +134,29 @@ def test_chosen_and_innocent_columns_are_fitted_and_doubtful_ones_get_a_note():
             "gaussian-mixture",
             FAITHFUL,
             {"columns": ["wait"]},
-            "'wait', but the columns are eruptions, waiting",
+            "'wait', but the columns of the data are eruptions, waiting",
         ),
         ("gaussian-mixture", FAITHFUL, {"columns": []}, "at least one column"),
-        ("gaussian-mixture", FAITHFUL, {"response": "waiting"}, "response does not apply"),
+        ("gaussian-mixture", FAITHFUL, {"response": "waiting"}, "`response` does not apply"),
         ("gaussian-mixture", FAITHFUL, {"starts": 0}, "starts must be at least 1"),
-        ("gaussian-mixture", FAITHFUL, {"tol": -1}, "tol must not be negative"),
-        ("gaussian-mixture", FAITHFUL, {"fixed": ["means"]}, "start must give"),
-        ("gaussian-mixture", {"a": ["x", "y"]}, {}, "no column is left to fit; 'a': it holds text"),
-        ("gaussian-mixture", {"a": [1.5, "x", 3]}, {}, "column 'a' must hold numbers, but row 1 is 'x'"),
+        ("gaussian-mixture", FAITHFUL, {"tol": -1}, "tol must be .* not negative"),
+        ("gaussian-mixture", FAITHFUL, {"fixed": ["means"]}, "`start` must give"),
+        (
+            "gaussian-mixture",
+            {"a": ["x", "y"]},
+            {},
+            "no column of the data is left to fit; 'a': it holds text",
+        ),
+        (
+            "gaussian-mixture",
+            {"a": [1.5, "x", 3]},
+            {},
+            "column 'a' must hold numbers, but row 1 of the data is 'x'",
+        ),
         ("gaussian-mixture", FAITHFUL | {"c": np.full(272, 0.5)}, {}, "column 'c' is constant"),
-        ("missing-normal", FAITHFUL, {"components": 2}, "components does not apply"),
-        ("censored-normal", MOTORS, {}, "needs a response"),
+        ("missing-normal", FAITHFUL, {"components": 2}, "`components` does not apply"),
+        ("censored-normal", MOTORS, {}, "needs a `response`"),
+        ("censored-normal", MOTORS, {"response": "time"}, "which rows are censored, by `event` or"),
         ("censored-normal", MOTORS, {"response": "time", "event": "time"}, "already in use"),
     ],
 )

@@ -1,0 +1,66 @@
+"""From a model to its examined estimate."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from emverify.coordinates import Chart, Layout
+from emverify.diagnosis.onward import Setting
+from emverify.diagnosis.verdicts import follow
+from emverify.fitting.race import is_sound
+from emverify.fitting.recipes import plainly
+from emverify.fitting.result import Fit
+from emverify.fitting.search import Search
+from emverify.validation import within
+
+MOST_STARTS, MOST_NUMBERS = 10_000, 50_000_000
+# The fewest and the most starts by default. A best maximum often draws only a quarter of the starts, and 20
+# then miss it 3 times in 1,000. Without components, a second maximum is rare.
+MIXED, UNMIXED = (20, 50), (2, 10)
+WORK = 2e7  # starts times observations times parameters, between those limits
+
+
+def estimate(search: Search, start: Any, starts: int | None, rng: np.random.Generator) -> Fit:
+    model = search.model
+    if start is None and model.fixed:
+        raise ValueError(
+            f"`start` must give the values of the fixed blocks: {', '.join(sorted(model.fixed))}"
+        )
+    first = model.random_start(rng) if start is None else model.begin(start)[1]
+    layout = Layout(first, model.kinds, name=None)
+    with np.errstate(all="ignore"):  # only its size is used
+        size = Chart(layout, first, layout.mask(names=model.fixed)).size
+    if start is not None:
+        starts = 1
+    elif starts is None:
+        mixed = np.size(first.get("weights", first.get("initial"))) > 1
+        starts = int(np.clip(WORK / model.count / size, *(MIXED if mixed else UNMIXED)))
+    within("the set of `starts`", starts * layout.size, MOST_NUMBERS, "parameters")
+    run, end, runs = search.best([first, *(model.random_start(rng) for _ in range(starts - 1))])
+
+    ends = tuple(other.loglik if is_sound(other) else math.nan for other in runs)
+    setting = Setting(model, keep_zeros=None if start is None else first)
+    found = follow(setting, run.params, run, examined=end, progress=partial(search.progress, "Examining"))
+    found = replace(found, reason=plainly(found.reason))
+    if not found.converged and found.standard_errors is not None:  # they belong to a limit not yet reached
+        withheld = "they mean something only at a maximum"
+        found = replace(found, estimates=found.params, standard_errors=None, withheld=withheld)
+    lost = 0 if found.verdict == "collapsing" else sum(map(math.isnan, ends))
+    return Fit(
+        verdict=found.verdict,
+        loglik=run.loglik,
+        params=run.params,
+        rate=found.rate,
+        standard_errors=found.standard_errors,
+        notes=(f"{lost} of the {starts} starts collapsed, and were set aside.",) if lost else (),
+        reason=found.reason,
+        withheld=found.withheld,
+        model=model,
+        run=run,
+        ends=ends,
+        free_parameters=size,
+        diagnosis=found,
+    )

@@ -1,0 +1,55 @@
+"""What `fit` returns."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from emverify.diagnosis import Diagnosis
+from emverify.display import Displayed
+from emverify.fitting.race import SAME
+from emverify.loop import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Displayed):
+    """An estimate, with a verdict on it. It displays in a notebook."""
+
+    verdict: str
+    """That of `diagnosis`: "maximum" or "boundary" for a converged fit."""
+    loglik: float
+    params: dict[str, Any]
+    """The estimates, by block, as the model names and shapes them."""
+    rate: float | None
+    """The factor by which a plain EM step shrinks the distance to this limit."""
+    standard_errors: dict[str, Any] | None
+    """In the shapes of `params`, from the observed information."""
+    notes: tuple[str, ...]
+    """The rows and columns that were left out, and whatever else the reader of the estimates should know."""
+    reason: str = field(repr=False)
+    """The verdict in words."""
+    withheld: str | None = field(repr=False)
+    """Why there are no standard errors."""
+    model: Any = field(repr=False)
+    """The one of `emverify.models` that was fitted, with its data."""
+    run: Run = field(repr=False)
+    """The winning run. Its passes include those of examining its end."""
+    ends: tuple[float, ...] = field(repr=False)
+    """The log-likelihood at which each start ended or was given up, best first, and NaN if it collapsed."""
+    free_parameters: int = field(repr=False)
+    diagnosis: Diagnosis = field(repr=False)
+    """What `emverify.diagnose` says of the winning run."""
+
+    @property
+    def converged(self) -> bool:
+        """Whether the estimate is a local maximum, inside the domain or on its boundary."""
+        return self.verdict in ("maximum", "boundary")
+
+    @property
+    def reached(self) -> int:
+        """How many starts led to this log-likelihood."""
+        return sum(abs(end - self.loglik) <= SAME + 1e-9 * abs(self.loglik) for end in self.ends)
+
+    @property
+    def bic(self) -> float:
+        """The Bayesian information criterion. Smaller is better."""
+        return self.free_parameters * math.log(self.model.count) - 2 * self.loglik
