@@ -34,6 +34,6 @@ def make(rng):
 
 
 if __name__ == "__main__":
-    from emverify.laws import check
+    import emverify
 
-    print(check(step, loglik, make, kinds))
+    print(emverify.check(step, loglik, make, kinds))

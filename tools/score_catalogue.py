@@ -11,6 +11,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from emverify.adapters.registry import LIBRARIES
 from emverify.laws import check, check_library
 from tests.adapters.known import FAULTS as LIBRARY_FAULTS
 from tests.adapters.known import explanation
@@ -50,7 +51,7 @@ def sound() -> bool:
 
 def libraries() -> bool:
     found, unexplained = set(), 0
-    for name in ("scikit-learn", "hmmlearn", "stepmix", "pykalman", "statsmodels"):
+    for name in LIBRARIES:
         began = time.process_time()
         survey = check_library(name, save=False)
         causes = Counter(explanation(options, r) if r.finding else r.verdict for options, r in survey.checks)

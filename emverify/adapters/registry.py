@@ -6,6 +6,7 @@ from importlib import metadata
 from typing import Any
 
 from emverify.adapters import setups
+from emverify.strategies.samples import FORMS
 from emverify.validation import one_of
 
 Grid = dict[str, tuple[Any, ...]]
@@ -26,11 +27,10 @@ class Library:
         return metadata.version(self.name)
 
 
-_FORMS = ("full", "tied", "diag", "spherical")
 _EITHER = (False, True)
 _CHAINS = {"implementation": ("log", "scaling"), "sequences": (1, 4), "priors": ("default", "none", "strong")}
 _MEASUREMENTS = (
-    *(f"gaussian_{form}" for form in ("unit", *_FORMS, "unit_nan", "diag_nan", "spherical_nan")),
+    *(f"gaussian_{form}" for form in ("unit", *FORMS, "unit_nan", "diag_nan", "spherical_nan")),
     *("bernoulli", "bernoulli_nan", "multinoulli", "multinoulli_nan"),
 )
 
@@ -41,7 +41,7 @@ _ALL = [
         [
             {
                 "model": ("GaussianMixture",),
-                "covariance_type": _FORMS,
+                "covariance_type": FORMS,
                 "reg_covar": (0.0, 1e-6),
                 "dtype": ("float64", "float32"),
                 "shifted": _EITHER,
@@ -55,8 +55,8 @@ _ALL = [
         [
             {"model": (model,), **_CHAINS, "held": ("none", "startprob", "transmat", *own), **more}
             for model, own, more in (
-                ("GaussianHMM", ("means", "covars"), {"covariance_type": _FORMS, "shifted": _EITHER}),
-                ("GMMHMM", ("weights", "means", "covars"), {"covariance_type": _FORMS, "shifted": _EITHER}),
+                ("GaussianHMM", ("means", "covars"), {"covariance_type": FORMS, "shifted": _EITHER}),
+                ("GMMHMM", ("weights", "means", "covars"), {"covariance_type": FORMS, "shifted": _EITHER}),
                 ("PoissonHMM", ("lambdas",), {}),
                 ("CategoricalHMM", ("emissionprob",), {}),
             )

@@ -125,9 +125,7 @@ def _leave() -> None:
 def _arguments(path: Path, check: Callable[..., Any]) -> dict[str, Any]:
     names = _loaded(path)
     if absent := [name for name in REQUIRED if name not in names]:
-        raise ValueError(
-            f"{path} must define {', '.join(REQUIRED.values())}, but lacks {' and '.join(absent)}"
-        )
+        raise ValueError(f"{path} must define {', '.join(REQUIRED.values())}, but lacks {', '.join(absent)}")
     more = names.get("check_options", {})
     if not (isinstance(more, dict) and more.keys() <= inspect.signature(check).parameters.keys()):
         raise ValueError(f"check_options must be a dict of arguments of emverify.check, but it is {more!r}")

@@ -8,7 +8,6 @@ import io
 import pickle
 import sys
 import sysconfig
-import tokenize
 import traceback
 import types
 from pathlib import Path
@@ -16,29 +15,9 @@ from typing import Any
 
 import numpy as np
 
-LONGEST_LITERAL = 20_000  # numbers. Larger arrays are pickled
+from emverify.laws.loading import compiled, namesakes, nested, text_of
 
-LOAD = '''\
-def load(path, until):
-    """The names of a script, up to the statement that ran the check."""
-    module = sys.modules["script"] = types.ModuleType("script")
-    module.__file__, text = path, "\\n" + tokenize.open(path).read()
-    exec(compile((text.partition(until)[0] if until else text)[1:], path, "exec"), vars(module))
-    return vars(module)
-'''
-INNER = '''\
-def inner(names, qualname, which, defaults, keywords, values):
-    """A lambda or a nested function, from its file as that is now."""
-    codes = [compile(tokenize.open(names["__file__"]).read(), names["__file__"], "exec")]
-    for code in codes:
-        codes += [part for part in code.co_consts if isinstance(part, types.CodeType)]
-    code = [code for code in codes if code.co_qualname == qualname][which]
-    cells = tuple(types.CellType(values.pop(name)) for name in code.co_freevars)
-    names.update(values)
-    function = types.FunctionType(code, names, None, defaults, cells)
-    function.__kwdefaults__ = keywords
-    return function
-'''
+LONGEST_LITERAL = 20_000  # numbers. Larger arrays are pickled
 
 
 class Unsaved(Exception):
@@ -47,9 +26,10 @@ class Unsaved(Exception):
 
 class Expressions:
     def __init__(self) -> None:
-        self.loading: list[str] = []
+        self.statements: list[str] = []
         """The statements that must run before any of the expressions."""
-        self.helpers: dict[str, None] = {}
+        self.needs_loading = False
+        """Whether they use the module `loading`."""
         self._variables: dict[str, str] = {}
 
     def of(self, value: Any) -> str | None:
@@ -92,20 +72,20 @@ class Expressions:
             return None
         home, code = function.__globals__, function.__code__
         variable = self._module(home)
-        namesakes = [each for each in _codes(_compiled(home)) if each.co_qualname == code.co_qualname]
+        codes = namesakes(_path(home), code.co_qualname)
         # pytest rewrites the code of its files, but keeps the places.
-        places = [(each.co_firstlineno, each.co_varnames[: each.co_argcount]) for each in namesakes]
+        places = [(each.co_firstlineno, each.co_varnames[: each.co_argcount]) for each in codes]
         try:
             place = code.co_firstlineno, code.co_varnames[: code.co_argcount]
-            which = namesakes.index(code) if code in namesakes else places.index(place)
+            which = codes.index(code) if code in codes else places.index(place)
             values = dict(
                 zip(code.co_freevars, (c.cell_contents for c in function.__closure__ or ()), strict=True)
             )
         except ValueError:
             raise Unsaved from None
-        used = {name for each in _codes(code) for name in each.co_names}
+        used = {name for each in nested(code) for name in each.co_names}
         values |= {name: home[name] for name in sorted(_late(home) & used)}
-        self.helpers[INNER] = None
+        self.needs_loading = True
         parts = (code.co_qualname, which, function.__defaults__, function.__kwdefaults__, values)
         return f"inner({variable}, {', '.join(map(self._source, parts))})"
 
@@ -132,7 +112,7 @@ class Expressions:
         """The variable that holds the names of this module."""
         if (name := home.get("__name__", "")) not in self._variables:
             variable = f"code_{len(self._variables)}"
-            self.loading += self._loader(variable, name, home)
+            self.statements += self._loader(variable, name, home)
             self._variables[name] = variable
         return self._variables[name]
 
@@ -141,20 +121,16 @@ class Expressions:
         if name.startswith(
             "emverify.adapters."
         ):  # these need only their library, so they can be carried along
-            text = "".join(f"    {line!r}\n" for line in _text(home).splitlines(keepends=True))
+            text = "".join(f"    {line!r}\n" for line in text_of(_path(home)).splitlines(keepends=True))
             return [f"{variable} = {{'__name__': '__main__'}}", f"exec(\n{text}    , {variable}\n)"]
         if _installed(home):
             return [imported]
-        path = _path(home)
+        path = Path(_path(home))
         place, until = path.parent if path.stem == "__init__" else path.with_suffix(""), _running(home)
         if place.parts[-1 - name.count(".") :] == tuple(name.split(".")) and name != "__main__" and not until:
             return [f"sys.path.insert(0, {str(place.parents[name.count('.')])!r})", imported]
-        self.helpers[LOAD] = None
-        return [
-            f"sys.path.insert(0, {str(path.parent)!r})",
-            f"{variable} = load({str(path)!r}, {until!r})",
-            f"sys.modules[{name!r}] = sys.modules['script']  # for pickle",
-        ]
+        self.needs_loading = True
+        return [f"sys.path.insert(0, {str(path.parent)!r})", f"{variable} = load{(str(path), until, name)!r}"]
 
 
 def _installed(home: dict[str, Any]) -> bool:
@@ -165,31 +141,14 @@ def _installed(home: dict[str, Any]) -> bool:
     return bool(shared) and home.get("__spec__") is not None and home["__name__"] != "__main__"
 
 
-def _path(home: dict[str, Any]) -> Path:
+def _path(home: dict[str, Any]) -> str:
     if not (path := Path(home.get("__file__") or "")).is_file():  # as in a notebook
         raise Unsaved
-    return path.resolve()
-
-
-def _text(home: dict[str, Any]) -> str:
-    with tokenize.open(_path(home)) as file:
-        return file.read()
-
-
-def _compiled(home: dict[str, Any], until: str = "") -> types.CodeType:
-    text = "\n" + _text(home)
-    return compile((text.partition(until)[0] if until else text)[1:], "", "exec")
-
-
-def _codes(code: types.CodeType) -> list[types.CodeType]:
-    codes = [code]
-    for each in codes:
-        codes += [part for part in each.co_consts if isinstance(part, types.CodeType)]
-    return codes
+    return str(path.resolve())
 
 
 def _running(home: dict[str, Any]) -> str:
-    """The text of the module's statement that is running the check, from the line break before it, or ""."""
+    """The text of the module's statement that is running the check, or ""."""
     lines = (
         line
         for frame, line in traceback.walk_stack(inspect.currentframe())
@@ -197,13 +156,14 @@ def _running(home: dict[str, Any]) -> str:
     )
     if (line := next(lines, None)) is None:
         return ""
-    text = _text(home)
+    text = text_of(_path(home))
     first = max(node.lineno for node in ast.parse(text).body if node.lineno <= line)
-    return "\n" + "\n".join(text.split("\n")[first - 1 : line])
+    return "\n".join(text.split("\n")[first - 1 : line])
 
 
 def _late(home: dict[str, Any]) -> set[str]:
     """The names that the running statement has bound, which a reproducer's copy of the module will lack."""
     if not (until := _running(home)):
         return set()
-    return set(_compiled(home).co_names) - set(_compiled(home, until).co_names) & home.keys()
+    everything, kept = (set(compiled(_path(home), end).co_names) for end in ("", until))
+    return (everything - kept) & home.keys()

@@ -5,8 +5,9 @@ import os
 import tempfile
 import textwrap
 from pathlib import Path
+from types import ModuleType
 
-from emverify.laws import forms
+from emverify.laws import forms, loading
 from emverify.laws.examination import Examination
 from emverify.laws.expressions import Expressions
 from emverify.laws.subject import Subject
@@ -27,7 +28,7 @@ def blocks(params):
     named = params if isinstance(params, dict) else {"params": params}
     return {name: np.asarray(block) for name, block in named.items()}
 """
-_STANDARD = ("base64", "copy", "functools", "importlib", "pickle", "sys", "tokenize", "types")
+_STANDARD = ("base64", "copy", "functools", "importlib", "pickle", "sys")
 
 
 def reproducer(subject: Subject, failed: Examination) -> tuple[str, tuple[str, ...]]:
@@ -58,8 +59,11 @@ def reproducer(subject: Subject, failed: Examination) -> tuple[str, tuple[str, .
     code = "\n\n\n".join(
         [
             _suite(f"def reproduce({', '.join(arguments)}, log_prior=None):", [*body, finding.proof]),
-            *(helper.rstrip() for helper in (*expressions.helpers, *carried)),
-            _suite('if __name__ == "__main__":', [*([] if unsaved else expressions.loading), *main]),
+            *(
+                inspect.getsource(module).rstrip()
+                for module in carried + [loading] * expressions.needs_loading
+            ),
+            _suite('if __name__ == "__main__":', [*([] if unsaved else expressions.statements), *main]),
         ]
     )
     about = textwrap.wrap(f"{finding.law}: {finding.headline}. {finding.detail}", 100)
@@ -71,8 +75,8 @@ def _suite(head: str, lines: list[str]) -> str:
     return f"{head}\n" + textwrap.indent("\n".join(lines), "    ")
 
 
-def _reading(failed: Examination, point: str, proof: str) -> tuple[list[str], list[str]]:
-    """The lines that give the proof `blocks` and `form`, if it uses them, and the source that they need."""
+def _reading(failed: Examination, point: str, proof: str) -> tuple[list[str], list[ModuleType]]:
+    """The lines that give the proof `blocks` and `form`, if it uses them, and the modules that they need."""
     assert failed.finding
     params, logs = failed.finding.witness[point], failed.logs
     if "blocks(" not in proof:
@@ -80,7 +84,7 @@ def _reading(failed: Examination, point: str, proof: str) -> tuple[list[str], li
     named = params if type(params) is dict else {"params": params}
     if list(named) == list(forms.Form(params).leaves) and not logs and "form." not in proof:
         return [_BLOCKS], []
-    return [f"form = Form({point}, {list(logs)})\nblocks = form.read\n"], [inspect.getsource(forms)]
+    return [f"form = Form({point}, {list(logs)})\nblocks = form.read\n"], [forms]
 
 
 def folder_for(save: bool | str | os.PathLike[str]) -> Path | None:

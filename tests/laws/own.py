@@ -42,7 +42,7 @@ SOUND = [
             lambda p, x, form=form: models.GaussianMixture(x, len(p["weights"]), form),
             inputs.mixture_inputs(covariance=form),
         )
-        for form in inputs.FORMS
+        for form in samples.FORMS
     ),
     entry("PoissonMixture", lambda p, x: models.PoissonMixture(x, len(p["weights"])), inputs.count_inputs()),
     entry("MissingNormal", lambda p, x: models.MissingNormal(x), inputs.missing_inputs()),

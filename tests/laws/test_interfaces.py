@@ -109,7 +109,7 @@ def test_the_file_gives_further_laws_in_check_options(run, capsys):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("def step(p, x): ...", "lacks loglik and make"),
+        ("def step(p, x): ...", "lacks loglik, make"),
         ("def step(:", "SyntaxError"),
         ("raise SystemExit(0)", "__main__"),
         (SOURCE + "check_options = {'colour': 1}", "colour"),
