@@ -8,7 +8,7 @@ import numpy as np
 from emverify.adapters import from_fitted
 from emverify.coordinates import Layout
 from emverify.diagnosis.points import diagnose_point
-from emverify.diagnosis.result import Diagnosis
+from emverify.diagnosis.result import Diagnosis, about
 from emverify.numerics import Array
 
 NEGLIGIBLE = 1e-3  # reg_covar over the least variance. It then costs about 1e-7 nats a row.
@@ -34,7 +34,7 @@ def diagnose_estimator(estimator: Any, x: Any, lengths: Any, max_steps: int, kee
         found = diagnose_point(box, params, fixed=fixed, max_steps=max_steps, keep_zeros=True)
         found = _noting(found, "Probabilities that are exactly zero are taken as part of the model.")
     found = _of_a_mixture(estimator, rows, found) if mixture else _of_a_chain(estimator, box.data, found)
-    return replace(found, data=rows)
+    return replace(found, data=x if hasattr(x, "columns") else rows)
 
 
 def _left_zeros(found: Diagnosis) -> bool:
@@ -103,7 +103,7 @@ def _with_settings(
 ) -> Diagnosis:
     """The regulariser against the smallest variance, and advice that names what to set."""
     if found.verdict == "climbing":
-        needed = f" It needs about {found.steps_needed:,} more steps." if found.steps_needed else ""
+        needed = f" It needs {about(found.steps_needed)} more steps." if found.steps_needed else ""
         found = replace(found, advice=f"Fit again with a far smaller tol and a larger {steps}.{needed}")
     if block not in found.params:
         return found

@@ -46,6 +46,8 @@ class Examination:
     """Of missing information, for each parameter."""
     nudged: Any = field(default=None, repr=False)
     """If the likelihood is flat in some direction, a point a little way along it."""
+    edge_rate: float = 0.0
+    """The slowest approach to a bound. The likelihood has a slope there, so the gap shrinks no faster."""
     across: float | None = None
     """The rate across the flat directions."""
 
@@ -115,6 +117,7 @@ def _stationary(
         rates.append((float(abs(values[0])), int(derivatives.chart.entries[np.abs(vectors[0]).argmax()])))
     rate, entry = max(rates, default=(0.0, 0))
     found = Examination("undecided", "", rate, layout.label(entry), boundary=boundary)
+    found = replace(found, edge_rate=max((edge.rate for edge in at_edge), default=0.0))
 
     repels = bool((values.real > 1 + NEUTRAL).any())
     attracts = not repels and (values.real < 1 - NEUTRAL).any()

@@ -42,7 +42,7 @@ def at_the_limit(follower: Follower, found: Diagnosis, end: Examination) -> Diag
         found = replace(found, missing_information=min(end.rate, 1), missing_fractions=end.fractions)
     # The rate at an edge comes from one side only, and is far more precise than an eigenvalue.
     if end.standard_errors is not None or end.rate < (1 - 1e-5 if end.slowest in end.boundary else 0.999):
-        return rates.linear(found, end.rate)
+        return rates.linear(found, end.rate, max(end.rate**2, end.edge_rate))
     tail = follower.plain_decay()
     if not (tail and tail.power) and end.nudged is not None and (leg := follower.from_nearby(end.nudged)):
         tail = follower.reader.track(leg.course).decay()
@@ -116,10 +116,10 @@ def _steps_needed(follower: Follower, found: Diagnosis) -> int | None:
         return int((left <= ARRIVED).argmax())
     if found.gap_exponent and (gains := decay(plain.logliks, follower.reader.noise)):
         return len(left) - 1 + math.ceil(gains.steps_until(left[-1], ARRIVED))
-    if not (found.rate and found.rate < 1):
+    if not (found.gap_rate and found.gap_rate < 1):
         return None
     # The gap shrinks at its present pace for one e-fold, and from then on at the limit's.
-    folds, final = math.log(left[-1] / ARRIVED), -2 * math.log(found.rate)
+    folds, final = math.log(left[-1] / ARRIVED), -math.log(found.gap_rate)
     pace = min((left[-2] - left[-1]) / left[-1], final)
     if pace < final / 100:  # a plateau, whose length nothing here can tell
         return None

@@ -5,8 +5,8 @@ from dataclasses import replace
 from emverify.diagnosis.result import Diagnosis
 
 
-def linear(found: Diagnosis, rate: float) -> Diagnosis:
-    return replace(found, rate=rate, lojasiewicz=0.5 if rate < 1 else None)
+def linear(found: Diagnosis, rate: float, gap_rate: float | None = None) -> Diagnosis:
+    return replace(found, rate=rate, gap_rate=gap_rate or rate**2, lojasiewicz=0.5 if rate < 1 else None)
 
 
 def sublinear(found: Diagnosis, step_power: float, gain_power: float | None = None) -> Diagnosis:

@@ -70,7 +70,8 @@ class Diagnosis(Displayed):
       The most may be infinite. `limit_loglik` is `loglik + gap`, if that is finite.
     - `steps_needed`: plain steps until less than 1e-4 nats remain.
     - `rate`: the factor by which a plain step shrinks the distance to the limit. It is above 1 at most
-      saddles. `slowest`: the parameter that moves most in that direction.
+      saddles. `slowest`: the parameter that moves most in that direction. `gap_rate`: the same factor for the
+      gap, which is the square of `rate` except on the way to a bound.
     - `exponent` and `gap_exponent`: where convergence is sublinear, `rate` is 1, and distance and gap fall
       like k to the minus these. `lojasiewicz`: the exponent that attains the rate in Corollary 2.
     - `standard_errors`: those of `estimates`, in their shape, from the observed information, with zeros for
@@ -98,6 +99,7 @@ class Diagnosis(Displayed):
     steps_needed: int | None = None
 
     rate: float | None = None
+    gap_rate: float | None = None
     exponent: float | None = None
     gap_exponent: float | None = None
     lojasiewicz: float | None = None
@@ -129,7 +131,7 @@ class Diagnosis(Displayed):
         if self.gap is not None:
             yield "Still to gain", _in_words(self.gap, self.gap_range)
         if self.steps_needed:
-            yield "Steps needed", f"about {self.steps_needed:,} plain steps, to be within {ARRIVED:g} nats"
+            yield "Steps needed", f"{about(self.steps_needed)} plain steps, to be within {ARRIVED:g} nats"
         if self.exponent is not None:
             implied = f", so the Łojasiewicz exponent is {self.lojasiewicz:.3f}" if self.lojasiewicz else ""
             yield "Rate of EM", f"sublinear: the distance falls like k^-{self.exponent:.3f}{implied}"
@@ -166,6 +168,10 @@ def _in_words(gap: float, bounds: tuple[float, float] | None) -> str:
     if low < 1e-9 and (bounds or high < 1e-9):
         return f"less than {max(high, 1e-9):.2g} nats"
     return f"{rounded(low)} to {rounded(high)} nats" if bounds else f"{gap:.3g} nats"
+
+
+def about(count: int) -> str:
+    return f"about {round(count, min(3 - len(str(count)), 0)):,}"
 
 
 def rounded(guess: float) -> str:

@@ -17,6 +17,10 @@ from emverify.diagnosis.tails import RESOLVED, decay, last_decay
 
 CALL = "Give emverify.diagnose the step and the log-likelihood, so that it can go on and measure."
 MORE_DIGITS = "print it with 12 or more"
+RESTARTS = (
+    "After the fall it rises as from a new start. If the log holds several runs, give one, or number the "
+    "steps of each from its start. Otherwise look for what resets or disturbs the parameters at that step."
+)
 FEWEST = 6
 
 
@@ -38,10 +42,7 @@ def diagnose_trace(trace: Trace) -> Diagnosis:
             found or reader.breakdown(course, None) or reader.collapse(course) or _unbroken(reader, course)
         )
     if found.verdict == "decreasing" and _starts_again(reader, course):
-        notes.append(
-            "After that fall it rises as from a new start. If the log holds several runs, give one, or "
-            "number the steps of each from its start."
-        )
+        found = replace(found, advice=RESTARTS)
     params = None if path is None else dict(zip(names, path[count - 1].tolist(), strict=True))
     return advised(
         replace(
@@ -145,7 +146,8 @@ def _unbroken(reader: Reader, course: Stretch) -> Diagnosis:
 def _with_rates(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
     """From the steps if there are parameters, and otherwise from the gains, which are their squares."""
     stride = float(np.diff(course.steps).mean())
-    tail, degree = last_decay(course.logliks, reader.noise, stride), 2
+    gains = last_decay(course.logliks, reader.noise, stride)
+    tail, degree = gains, 2
     track = None if course.path is None else reader.track(course)
     steps = last_decay(track.totals, track.noise, stride) if track and track.long else None
     if track and steps and (steps.linear or steps.established):
@@ -156,7 +158,8 @@ def _with_rates(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
         return rates.sublinear(replace(found, evidence=(measured,)), tail.power / degree)
     if tail and tail.linear:
         rate = tail.factor ** (1 / degree)
-        return replace(rates.linear(found, rate), missing_information=rate)
+        found = rates.linear(found, rate, gains.factor if gains and gains.linear else None)
+        return replace(found, missing_information=rate)
     return replace(found, slowest=None)
 
 

@@ -14,7 +14,7 @@ FORMAT = 1
 FIELDS = (
     *("verdict", "reason", "evidence", "claim", "advice", "onset", "culprit"),
     *("loglik", "gap", "gap_range", "limit_loglik", "destination", "steps_needed"),
-    *("rate", "exponent", "gap_exponent", "lojasiewicz", "slowest", "missing_information"),
+    *("rate", "gap_rate", "exponent", "gap_exponent", "lojasiewicz", "slowest", "missing_information"),
     *("missing_fractions", "params", "estimates", "standard_errors", "withheld"),
 )
 STYLES = {"maximum": "green", "boundary": "green", "climbing": "yellow", "undecided": "yellow"}

@@ -109,6 +109,10 @@ def test_the_users_settings_neither_change_a_page_nor_are_changed(run):
         assert dict.__eq__(matplotlib.rcParams, before)
 
 
+def test_a_point_that_does_not_move_has_no_plots_of_rounding(fit):
+    assert titles(page(diagnose(fit.model, fit.params))) == ["The fit over the data", "Missing information"]
+
+
 def test_a_page_needs_no_pyplot():
     program = (
         "import sys, numpy, emverify; from emverify.report.pages import page\n"
@@ -119,7 +123,6 @@ def test_a_page_needs_no_pyplot():
 
 
 def test_other_things_are_refused():
-    with pytest.raises(TypeError, match=r"result must be .* but it is a dict"):
-        page({"claims": []})
-    with pytest.raises(ValueError, match="result is an empty list"):
-        page([])
+    for other in {"claims": []}, []:
+        with pytest.raises(ValueError, match="result must come from"):
+            page(other)

@@ -60,6 +60,13 @@ def test_a_sublinear_run_is_drawn_against_its_power(ax, plot, slope):
     assert np.polyfit(*np.log(line(ax, "predicted")), 1)[0] == pytest.approx(slope, abs=0.05)
 
 
+def test_on_the_way_to_a_bound_the_gap_shrinks_by_the_rate_and_not_its_square(ax):
+    found = diagnose(lambda p, _: 0.9 * p, lambda p, _: -5 * p, 0.5, None, "probability")
+    assert (found.destination, found.rate, found.gap_rate) == ("boundary", *[pytest.approx(0.9)] * 2)
+    k, predicted = line(plots.likelihood_gap(found, ax), "predicted")
+    assert np.polyfit(k, np.log(predicted), 1)[0] == pytest.approx(math.log(0.9))
+
+
 def test_a_gap_needs_a_limit_and_paths_need_iterates(run, ax):
     with pytest.raises(plots.NothingToDraw, match="no known limit"):
         plots.likelihood_gap(run, ax)

@@ -1,43 +1,36 @@
 """Results as HTML that needs no other file, no script and no network."""
 
 import re
+import reprlib
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import jinja2
 
-from emverify.diagnosis.result import Diagnosis
-from emverify.fitting import Fit
+from emverify.display import Displayed
 from emverify.laws.findings import LAWS, Report
 from emverify.laws.libraries import Survey
-from emverify.loop import Run
-from emverify.report.pages import checks, claims, runs
-from emverify.theorems.tally import Tally
 
 __all__ = ["fragment", "page"]
 
 GOOD = ("pass", "confirmed", "holds", "maximum", "converged")
 BAD = (
-    "fail",
-    "failed",
-    "false",
-    "collapsing",
-    "collapsed",
-    "unbounded",
-    "decreasing",
-    "nonfinite",
-    "cycling",
+    *("fail", "failed", "false"),
+    *("collapsing", "collapsed", "unbounded", "decreasing", "nonfinite", "cycling", "saddle", "stuck"),
 )
 NEUTRAL = ("not applicable", "not checkable", "not-checkable")
 
 
 def page(result: Any) -> str:
-    """A whole document for a list of tallies, a check, a survey, a diagnosis, a fit or a run."""
+    """A whole HTML document for a result, as `--report` writes it.
+
+    `result` is a diagnosis, a fit, a run, a check, a library's survey or a list of tallies.
+    """
     return _rendered(result, whole=True)
 
 
 def fragment(result: Any) -> str:
-    """The same as one element, for a notebook or a page of your own. Its styles apply to nothing else."""
+    """The content of `page` as one element for a page of your own. Its styles apply to nothing else."""
     return _rendered(result, whole=False)
 
 
@@ -47,21 +40,26 @@ def _rendered(result: Any, *, whole: bool) -> str:
 
 
 def _content(result: Any) -> tuple[str, dict[str, Any]]:
-    match result:
-        case Diagnosis() | Fit() | Run():
-            return "run", runs.content(result)
-        case Report():
-            return "check", checks.content(result)
-        case Survey():
+    """Each kind of page loads only what it draws."""
+    if isinstance(result, Report | Survey):
+        from emverify.report.pages import checks
+
+        if isinstance(result, Survey):
             return "survey", checks.survey_content(result)
-        case [*tallies] if all(isinstance(tally, Tally) for tally in tallies):
-            if not tallies:
-                raise ValueError("result is an empty list, and needs at least one tally")
-            return "claims", claims.content(tallies)
-    raise TypeError(
-        "result must be a list of tallies, or come from check, check_library, diagnose, fit or solve, "
-        f"but it is a {type(result).__name__}"
-    )
+        return "check", checks.content(result)
+    if isinstance(result, Displayed):
+        from emverify.report.pages import runs
+
+        return "run", runs.content(cast(Any, result))
+    from emverify.report.pages import claims
+    from emverify.theorems.tally import Tally
+
+    if not (isinstance(result, list | tuple) and result and all(isinstance(each, Tally) for each in result)):
+        raise ValueError(
+            "result must come from check, check_library, diagnose, fit or solve, or be a list of one or more "
+            f"tallies, but it is {reprlib.repr(result)}"
+        )
+    return "claims", claims.content(result)
 
 
 def _tone(word: str) -> str:

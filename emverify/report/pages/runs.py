@@ -7,6 +7,7 @@ import numpy as np
 
 from emverify import theorems
 from emverify.diagnosis.result import Diagnosis
+from emverify.diagnosis.subject import GAIN
 from emverify.fitting import Fit
 from emverify.loop import Run
 from emverify.report import estimates, plots
@@ -39,8 +40,18 @@ def content(result: Result) -> dict[str, Any]:
     return shown | {"tables": _table(found)}
 
 
+def _stood_still(found: Diagnosis) -> bool:
+    """Then plots along the steps would show only rounding."""
+    ended = found.verdict in ("maximum", "boundary", "collapsing", "stuck")
+    return ended and not any(np.abs(part.logliks - found.loglik).max() > GAIN for part in found.stretches)
+
+
 def _pictures(result: Result, found: Diagnosis) -> list[Picture]:
     """A limit says little of a run that fell, so that shows its likelihood as it was."""
+    of_the_estimate = [picture(plots.fit_over_data, found), picture(plots.missing_information, found)]
+    of_the_estimate.append(picture(plots.starts, result) if isinstance(result, Fit) else None)
+    if _stood_still(found):
+        return [each for each in of_the_estimate if each]
     predicted = found.exponent or 0 < (found.rate or 0) < 1
     slope = " Near it, plain steps keep the dashed slope, and accelerated ones beat it." * bool(predicted)
     gap = None if found.verdict == "decreasing" else picture(plots.likelihood_gap, found, more=slope)
@@ -49,9 +60,7 @@ def _pictures(result: Result, found: Diagnosis) -> list[Picture]:
         gap or picture(plots.likelihood, found),
         lengths,
         None if gap and lengths else picture(plots.likelihood_gains, found),
-        picture(plots.fit_over_data, found),
-        picture(plots.missing_information, found),
-        picture(plots.starts, result) if isinstance(result, Fit) else None,
+        *of_the_estimate,
         picture(plots.parameter_paths, found) if found.standard_errors is not None else None,
     ]
     pictures = [each for each in candidates if each]

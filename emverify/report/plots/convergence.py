@@ -1,12 +1,12 @@
 """How a run's likelihood and steps went, against the rate that the theory predicts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from emverify.diagnosis.result import Diagnosis, Stretch
-from emverify.fitting import Fit
 from emverify.numerics import EPS, Array
 from emverify.report.plots.history import Line, Result, draw, lines_of, record, step_axis
 from emverify.report.plots.style import (
@@ -55,7 +55,7 @@ def likelihood_gap(result: Result, ax: Axes | None = None) -> Axes:
         kept = thinned(gaps)
         low, high = (gaps[kept] - gaps[-1] + end for end in found.gap_range)
         ax.fill_between(steps[kept], low, high, color=BLUE, alpha=0.18, lw=0, label="likely range")
-    return _decay(ax, found, lines, 2, found.gap_exponent)
+    return _decay(ax, found, lines, found.gap_rate, found.gap_exponent)
 
 
 def likelihood_gains(result: Result, ax: Axes | None = None) -> Axes:
@@ -71,7 +71,7 @@ def likelihood_gains(result: Result, ax: Axes | None = None) -> Axes:
     for place, (_, steps, sizes) in enumerate(falls):
         kept = np.flatnonzero(sizes > 0)[thinned(sizes[sizes > 0])]
         ax.plot(steps[kept], sizes[kept], "v", color=RED, ms=4, label="a fall" * (place == 0))
-    return _decay(ax, found, lines, 2, found.gap_exponent and found.gap_exponent + 1)
+    return _decay(ax, found, lines, found.gap_rate, found.gap_exponent and found.gap_exponent + 1)
 
 
 def step_lengths(result: Result, ax: Axes | None = None) -> Axes:
@@ -82,11 +82,13 @@ def step_lengths(result: Result, ax: Axes | None = None) -> Axes:
         raise NothingToDraw("the run did not keep its iterates: pass keep_path=True")
     lines = lines_of(found, lambda s: s.lengths, EPS * min(ends))
     ax = prepared(_enough(lines, ax), "Step length", y="length")
-    return _decay(ax, found, lines, 1, found.exponent and found.exponent + 1)
+    return _decay(ax, found, lines, found.rate, found.exponent and found.exponent + 1)
 
 
-def starts(fit: Fit, ax: Axes | None = None) -> Axes:
-    """Where each start led, best first. If few share the top level, more starts may find a higher one."""
+def starts(fit: Any, ax: Axes | None = None) -> Axes:
+    """Where each start of a fit led, best first. If few share the top, more starts may find a higher one."""
+    from emverify.fitting import Fit
+
     typed("fit", fit, Fit, "a result of emverify.fit")
     ends = np.sort([end for end in fit.ends if np.isfinite(end)])[::-1]
     if len(ends) < 2 or fit.reached == len(ends):
@@ -105,12 +107,14 @@ def _enough(lines: Sequence[Line], ax: Axes | None) -> Axes | None:
     return ax
 
 
-def _decay(ax: Axes, found: Diagnosis, lines: Sequence[Line], power: int, exponent: float | None) -> Axes:
-    """The lines on a log axis, beside `rate**(power·k)` or `k**-exponent`."""
+def _decay(
+    ax: Axes, found: Diagnosis, lines: Sequence[Line], rate: float | None, exponent: float | None
+) -> Axes:
+    """The lines on a log axis, beside `rate**k` or `k**-exponent`."""
     draw(ax, lines)
     logarithmic(ax, "y")
     plain = [line for line in lines if line[0] != "accelerated"]
-    factor = found.rate**power if found.rate and found.rate < 1 else None
+    factor = rate if rate and rate < 1 else None
     if plain and (exponent or factor):
         _, steps, values = plain[-1]
         known = np.flatnonzero(np.isfinite(values))

@@ -1,6 +1,7 @@
 """A diagnosis, a fit or a bare run as one record of steps, and the lines that are drawn along it."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,12 +10,15 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 from emverify.coordinates import Layout
 from emverify.diagnosis.courses import path_of, stretch
 from emverify.diagnosis.result import Diagnosis, Stretch
-from emverify.fitting import Fit
 from emverify.loop import Run
 from emverify.numerics import Array
 from emverify.report.plots.style import BLUE, GREEN, HUGE, ORANGE, RED, power_of_ten, thinned, whole_ticks
+from emverify.validation import typed
 
-Result = Diagnosis | Fit | Run
+if TYPE_CHECKING:
+    from emverify.fitting import Fit
+
+Result: TypeAlias = "Diagnosis | Fit | Run"
 Line = tuple[str, Array, Array]
 """A stretch's kind, its steps, and a value at each."""
 
@@ -24,14 +28,10 @@ FEW_STEPS = 40  # each has a dot
 
 def record(result: Result) -> Diagnosis:
     """The diagnosis. That of a bare run holds its steps and no judgement."""
-    match result:
-        case Diagnosis():
-            return result
-        case Fit():
-            return result.diagnosis
-        case Run():
-            return _unjudged(result)
-    raise ValueError(f"result must come from diagnose, fit or solve, but it is a {type(result).__name__}")
+    if isinstance(result, Run):
+        return _unjudged(result)
+    found: Any = getattr(result, "diagnosis", result)
+    return typed("result", found, Diagnosis, "a result of diagnose, fit or solve")
 
 
 def _unjudged(run: Run) -> Diagnosis:

@@ -57,8 +57,10 @@ def observed(found: Diagnosis, data: Any = None) -> Observed:
         return Observed(*model.rows)
     if data is not None:
         columns = [numeric(column) for column in columns_of("data", data)]
-    elif _is_table(rows := found.data):
-        columns = [Column(j, "", values) for j, values in enumerate(rows.reshape(len(rows), -1).T)]
+    elif _is_table(rows := np.asarray(found.data) if hasattr(found.data, "columns") else found.data):
+        rows = rows.reshape(len(rows), -1).T
+        names = getattr(found.data, "columns", range(len(rows)))
+        columns = [Column(name, "", values) for name, values in zip(names, rows, strict=True)]
     else:
         raise NothingToDraw("result holds no rows of numbers: pass them as data")
     return Observed(columns, np.broadcast_to(1.0, len(columns[0].values)))

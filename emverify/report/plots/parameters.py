@@ -1,6 +1,6 @@
 """Plots with one line, or one bar, for each parameter."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -75,9 +75,10 @@ def _farthest(found: Diagnosis, units: Any = 1.0) -> list[int]:
 
 def moving_blocks(found: Diagnosis) -> dict[str, list[int]]:
     """The entries that moved, by block."""
-    groups = defaultdict(list)
+    groups, sizes = defaultdict(list), Counter(map(block_of, found.names))
     for entry in _farthest(found):
-        groups[block_of(found.names[entry])].append(entry)
+        block = block_of(name := found.names[entry])
+        groups[block if sizes[block] > 1 else name.partition("[")[0] or name].append(entry)
     return dict(groups)
 
 
@@ -127,8 +128,7 @@ def parameter_paths(result: Result, block: str | None = None, ax: Axes | None = 
 
 
 def missing_information(result: Result, ax: Axes | None = None) -> Axes:
-    """The share of each estimate's variance that missing data cause. The largest, over all
-    directions, is EM's rate."""
+    """The share of each estimate's variance that missing data cause. At its largest, it is EM's rate."""
     found = record(result)
     if found.missing_fractions is None:
         raise NothingToDraw("the fractions of missing information were not measured")
