@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -26,7 +26,7 @@ ADVICE: dict[Status, str] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run(Displayed):
     """What a run did.
 
@@ -42,14 +42,18 @@ class Run(Displayed):
     """
 
     params: Any
-    logliks: Array = field(repr=False)
+    logliks: Array
     status: Status
     passes: int
     remaining: float = math.inf
-    path: list[Any] | None = field(default=None, repr=False)
+    path: list[Any] | None = None
     global_steps: bool = True
     ties: tuple[int, ...] = ()
     tol: float = 0.0
+
+    def __repr__(self) -> str:
+        shown = "status", "loglik", "iterations", "passes", "remaining", "params"
+        return f"Run({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
     @property
     def loglik(self) -> float:

@@ -166,8 +166,12 @@ class Geometry:
         return left_projection(self.problem.family, self.problem.constraint, point, near)
 
     def expectation(self, theta: Any) -> Array:
-        """ϑ_E, the E step as a point of the data set. There is none if E[T | y] is an extreme mean."""
-        return self.problem.family.natural(self.problem.conditional.mean(theta))
+        """ϑ_E, the E step as a point of the data set. Raises ValueError if E[T | y] is an extreme mean."""
+        mean = self.problem.conditional.mean(theta)
+        try:
+            return self.problem.family.natural(mean)
+        except ValueError:
+            raise ValueError(f"theta has an E step that no parameter attains: E[T | y] is {mean}") from None
 
     def amari_defect(self, theta: Any) -> Array:
         """`E[T | y] − E[T]` at the right projection of θ: by how much the E step differs from the e step."""

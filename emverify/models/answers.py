@@ -1,6 +1,7 @@
 """Labelled answers as bytes, several to a byte, with equal rows merged."""
 
 import math
+from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,11 +31,14 @@ class Item:
             except TypeError as error:
                 raise ValueError(f"{column.label} must hold numbers or text: {error}") from None
             labels = {label for label in seen if not is_missing(label)}
+            for label in labels - found:
+                if not _is_label(label):
+                    raise ValueError(f"{column.label} must hold numbers or text, but has {label!r}")
             self.gaps |= len(labels) < len(seen)
             found |= labels
             if len(found) > MOST_LEVELS:
                 raise ValueError(
-                    f"{column.label} has more than {MOST_LEVELS} different answers: "
+                    f"{column.label} has too many different answers, and the limit is {MOST_LEVELS}: "
                     "is it a measurement or an identifier?"
                 )
         if infinite := found & {math.inf, -math.inf}:
@@ -114,6 +118,12 @@ def coded(columns: list[Column], weights: NDArray[Any]) -> Answers:
             )
             place += len(item.levels)
     return Answers([item.levels for item in items], sums, np.ascontiguousarray(codes), firsts, meanings)
+
+
+def _is_label(value: Any) -> bool:
+    """Dates and intervals will do too, but not an object that equals only itself."""
+    by_value = type(value).__eq__ is not object.__eq__ or isinstance(value, Enum)
+    return by_value and not isinstance(value, complex)
 
 
 def _distinct(values: NDArray[Any]) -> list[Any]:

@@ -11,26 +11,34 @@ from emverify.loop import Method, Run
 from emverify.models.columns import Data
 from emverify.models.protocol import Params
 from emverify.numerics import Array
-from emverify.validation import numbers, require, whole
+from emverify.validation import numbers, one_of, require, typed, whole
 
 MOST_COMPONENTS = 1000
+MOST_ENTRIES = 2**24  # in all the covariance matrices, or all the chances of answers, together
 
 
 class BaseModel(ABC):
-    """See `protocol.Model` for what each method promises."""
+    """A model for `solve` and `fit`, whose parameters are a dict of arrays.
 
+    `kinds` and `shapes` describe its blocks, and `fixed` names those that stay at their start. `count` is
+    the number of observations, by weight. `columns` has the names of the data's columns.
+    """
+
+    # The methods without a docstring serve the loop: `protocol.Model` says what each promises.
     kinds: Mapping[str, str]
     shapes: Mapping[str, tuple[int, ...]]
     fixed: frozenset[str]
     count: float
+    columns: list[Any]
     rows: Data
 
     def _declare(self, blocks: Mapping[str, tuple[str, tuple[int, ...]]], fixed: Iterable[str]) -> None:
         self.kinds = {name: kind for name, (kind, _) in blocks.items()}
         self.shapes = {name: shape for name, (_, shape) in blocks.items()}
-        self.fixed = frozenset([fixed] if isinstance(fixed, str) else fixed)
-        for name in self.fixed - blocks.keys():
-            raise ValueError(f"fixed must name blocks among {', '.join(blocks)}, but has {name!r}")
+        names = (
+            [fixed] if isinstance(fixed, str) else typed("fixed", fixed, Iterable, "a list of blocks' names")
+        )
+        self.fixed = frozenset(one_of("each name in fixed", name, blocks) for name in names)
 
     @abstractmethod
     def expect(self, params: Params) -> tuple[float, Any]: ...
@@ -39,8 +47,10 @@ class BaseModel(ABC):
     def maximise(self, params: Params, statistics: Any) -> Params: ...
 
     @abstractmethod
-    def distance(self, old: Params, new: Params) -> float:
-        """The largest change of a parameter, in units that do not depend on those of the data."""
+    def distance(self, old: Params, new: Params) -> float: ...
+
+    @abstractmethod
+    def _random_start(self, rng: np.random.Generator) -> Params: ...
 
     def project(self, params: Params) -> Params:
         return params
@@ -49,8 +59,16 @@ class BaseModel(ABC):
         return None
 
     def loglik(self, params: Any) -> float:
-        """The log-likelihood at `params`, which are checked as a start is."""
+        """The log-likelihood at `params`. Raises ValueError if they are outside the model's domain."""
         return self.expect(self.checked(params, "params"))[0]
+
+    def random_start(self, rng: np.random.Generator) -> Params:
+        """A plausible start for `solve`, drawn with `rng`. Set any `fixed` blocks in it yourself."""
+        return self._random_start(typed("rng", rng, np.random.Generator, "a numpy Generator"))
+
+    def floored(self, params: Any) -> Params:
+        """A copy of `params` with every variance raised to `variance_floor`, as a start must be."""
+        return self.project(self._blocks(params, "params"))
 
     def begin(self, start: Any, /) -> tuple[Method, Params]:
         params = self.checked(start, "start")
@@ -59,21 +77,23 @@ class BaseModel(ABC):
                 raised is not params[name]
                 and np.abs(raised - params[name]).max() > 1e-9 * np.abs(raised).max()
             ):
-                raise ValueError(f"start[{name!r}] is below variance_floor; the model's `project` raises it")
+                raise ValueError(f"start[{name!r}] is below variance_floor; `model.floored(start)` raises it")
         return PlainEM(self), params
 
     def checked(self, given: Any, argument: str) -> Params:
-        """A copy of `given`, which must lie in the model's domain."""
-        if not isinstance(given, Mapping) or given.keys() != self.kinds.keys():
-            found = f"has {', '.join(map(str, given))}" if isinstance(given, Mapping) else "is no dict"
-            raise ValueError(f"{argument} must be a dict of {', '.join(self.kinds)}, but {found}")
-        params = {
-            name: _block(f"{argument}[{name!r}]", given[name], kind, self.shapes[name])
-            for name, kind in self.kinds.items()
-        }
+        params = self._blocks(given, argument)
         if problem := self.collapse(params):
             raise ValueError(f"{argument} must have positive definite variances, but {problem}")
         return params
+
+    def _blocks(self, given: Any, argument: str) -> Params:
+        if not isinstance(given, Mapping) or given.keys() != self.kinds.keys():
+            found = f"has {', '.join(map(str, given))}" if isinstance(given, Mapping) else "is no dict"
+            raise ValueError(f"{argument} must be a dict of {', '.join(self.kinds)}, but {found}")
+        return {
+            name: _block(f"{argument}[{name!r}]", given[name], kind, self.shapes[name])
+            for name, kind in self.kinds.items()
+        }
 
     def _holding(self, params: Params, new: Params) -> Params:
         for name in self.fixed:
@@ -100,11 +120,8 @@ class PlainEM:
         return replace(run, status="collapsed") if self.model.collapse(params) else run
 
 
-def component_count(argument: str, value: Any, most: int = MOST_COMPONENTS) -> int:
-    count = whole(argument, value, 1)
-    if count > most:
-        raise ValueError(f"{argument} must be at most {most}, but it is {count}")
-    return count
+def component_count(argument: str, value: Any) -> int:
+    return whole(argument, value, 1, MOST_COMPONENTS)
 
 
 def per(amount: Array, base: Array) -> Array:

@@ -23,9 +23,10 @@ Expansion = tuple[float, Array, Array]
 
 
 class CensoredExponential(Regression):
-    """The log of y's mean is an intercept plus the columns of x. The one block is `coefficients`.
+    """Exponential lifetimes `y`, with a log-mean linear in the columns of `x`. The block is `coefficients`.
 
-    Where `event` is 0, the lifetime is only known to exceed y.
+    Where `event` is 0, the lifetime is only known to exceed y. The first coefficient is the intercept, unless
+    `intercept` is false. `sample_weight` counts each row that many times. `fixed` can hold the coefficients.
     """
 
     def __init__(
@@ -64,7 +65,7 @@ class CensoredExponential(Regression):
     def distance(self, old: Params, new: Params) -> float:
         return self._moved(old, new)
 
-    def random_start(self, rng: np.random.Generator) -> Params:
+    def _random_start(self, rng: np.random.Generator) -> Params:
         """Near the fit that gives every row the mean of y."""
         level = np.linalg.solve(self._gram, self._mean[DESIGN:] - self._centres) * math.log(self._mean[0])
         return {"coefficients": self._uncentre @ (level + self._jitter(rng) / 3)}

@@ -10,12 +10,13 @@ from emverify.models import degenerate
 from emverify.models.columns import one_column
 from emverify.models.kernels import censored
 from emverify.models.kernels.censored import DESIGN
+from emverify.models.kernels.steps import regress, weighted_size
 from emverify.models.normals import variance_floors
 from emverify.models.protocol import Params
 from emverify.models.regression import Regression, censored_rows
 from emverify.models.table import added
 from emverify.numerics import EPS, Array
-from emverify.validation import numbers
+from emverify.validation import numbers, one_of
 
 # If a step explains all but this share of the squared residuals, what is left is summed afresh.
 CANCELS = 1e-4
@@ -24,10 +25,12 @@ Sums = tuple[Array, float]
 
 
 class CensoredNormal(Regression):
-    """y is normal about an intercept plus the columns of x. The blocks are `coefficients` and `sigma`.
+    """Normal regression of a censored `y` on the columns of `x`. The blocks are `coefficients` and `sigma`.
 
     Where `event` is 0, the true value lies beyond y: above it if `side` is "right", below it if "left".
     A y at or below `left_at` is only known to be at most that, and one at or above `right_at` at least that.
+    The first coefficient is the intercept, unless `intercept` is false. `sample_weight` counts each row that
+    many times. `fixed` names blocks that stay at their start. `variance_floor` bounds `sigma` squared below.
     """
 
     def __init__(
@@ -44,8 +47,7 @@ class CensoredNormal(Regression):
         fixed: Iterable[str] = (),
         variance_floor: float | None = None,
     ) -> None:
-        if side not in ("left", "right"):
-            raise ValueError(f"side must be 'left' or 'right', but it is {side!r}")
+        one_of("side", side, ("left", "right"))
         low = -math.inf if left_at is None else float(numbers("left_at", left_at, ()))
         high = math.inf if right_at is None else float(numbers("right_at", right_at, ()))
         if low >= high:
@@ -81,13 +83,12 @@ class CensoredNormal(Regression):
         products, squares = statistics
         coefficients, sigma = params["coefficients"], params["sigma"]
         if "coefficients" not in self.fixed:
-            step = self._solver.dot(products)
-            left = squares - step.dot(products)
+            coefficients = coefficients.astype(float)
+            left = squares - regress(self._solver, self._centres, products, coefficients)
             if left < CANCELS * squares:
-                _, products, squares = self._sweep(params, step)
-                correction = self._solver.dot(products)
-                step, left = step + correction, squares - correction.dot(products)
-            coefficients, squares = coefficients + self._uncentre.dot(step), left
+                _, products, squares = self._sweep(params, self._solver.dot(products))
+                left = squares - regress(self._solver, self._centres, products, coefficients)
+            squares = left
         if "sigma" not in self.fixed:
             sigma = np.array(max(math.sqrt(max(squares, 0) / self.count), self._least))
         return {"coefficients": coefficients, "sigma": sigma}
@@ -105,11 +106,11 @@ class CensoredNormal(Regression):
         return {**params, "sigma": np.array(self._least)} if params["sigma"] < self._least else params
 
     def collapse(self, params: Params) -> str | None:
-        if float(params["sigma"]) > self._grains.dot(abs(self._coefficients(params))):
+        if float(params["sigma"]) > weighted_size(self._grains, self._coefficients(params)):
             return None
         return f"sigma has vanished: {self._response.label} has no variance left"
 
-    def random_start(self, rng: np.random.Generator) -> Params:
+    def _random_start(self, rng: np.random.Generator) -> Params:
         """Near least squares, with the censoring ignored."""
         mean = self._mean[DESIGN:] - self._centres
         step = self.count * self._solver @ (self._spread[0, DESIGN:] + self._mean[0] * mean)

@@ -1,6 +1,6 @@
 """Users' data as named columns, without a copy. Errors name the column, and count rows from 0."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emverify.numerics import Array
+from emverify.validation import within
 
-MOST_COLUMNS = 1000
+MOST_ROWS, MOST_COLUMNS = 10**9, 1000
 LARGEST = 1e100  # squares, and sums of them, must not overflow
 
 
@@ -39,10 +40,11 @@ class Data(NamedTuple):
 
 
 def columns_of(argument: str, data: Any) -> list[Column]:
-    """The columns of a data frame, a mapping of columns, a matrix or a vector."""
+    """The columns of a data frame, an Arrow table, a mapping of columns, a matrix or a vector."""
     if isinstance(data, Mapping) or hasattr(data, "columns"):
-        names = list(data if isinstance(data, Mapping) else data.columns)
+        names = list(data if isinstance(data, Mapping) else getattr(data, "column_names", data.columns))
         _check_width(argument, len(names))
+        names = [name.item() if isinstance(name, np.number | np.str_) else name for name in names]
         if len(set(names)) < len(names):
             raise ValueError(f"{argument} has two columns named {max(names, key=names.count)!r}")
         columns = [Column(n, f"column {n!r} of {argument}", _array(argument, data[n])) for n in names]
@@ -138,11 +140,14 @@ def listed(columns: list[Column]) -> str:
 
 
 def _check_width(argument: str, count: int) -> None:
-    if not 0 < count <= MOST_COLUMNS:
-        raise ValueError(f"{argument} must have from 1 to {MOST_COLUMNS} columns, but has {count}")
+    if not count:
+        raise ValueError(f"{argument} must have at least one column")
+    within(argument, count, MOST_COLUMNS, "columns")
 
 
 def _array(argument: str, data: Any) -> NDArray[Any]:
+    if isinstance(data, Sequence) or getattr(data, "shape", ()):
+        within(argument, len(data) if isinstance(data, Sequence) else data.shape[0], MOST_ROWS, "rows")
     if np.ma.isMaskedArray(data):
         return np.ma.filled(data.astype(float if data.dtype.kind in "fiub" else object), np.nan)
     try:

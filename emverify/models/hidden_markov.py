@@ -16,9 +16,9 @@ from emverify.models.normals import Moments, Normals
 from emverify.models.poissons import Poissons
 from emverify.models.protocol import Params
 from emverify.models.table import Span, Table, even_spans
-from emverify.models.threads import in_order
+from emverify.models.threads import SLOW, called, in_order
 from emverify.numerics import Array
-from emverify.validation import numbers, require
+from emverify.validation import numbers, require, within
 
 MOST_CELLS = 2**28  # steps times states: a chain that never forgets needs three numbers for each
 WINDOW, MARGIN, GROWTH = 8192, 256, 8
@@ -44,8 +44,7 @@ class _HiddenMarkov(BaseModel):
         self, columns: list[Column], parts: Normals | Poissons, lengths: Any, fixed: Iterable[str]
     ) -> None:
         k, steps = parts.count, len(columns[0].values)
-        if k * steps > MOST_CELLS:
-            raise ValueError(f"the rows of x times states must be at most {MOST_CELLS}, but are {k * steps}")
+        within("the trellis of rows of x by states", k * steps, MOST_CELLS, "cells")
         self._declare(
             {"initial": ("simplex", (k,)), "transitions": ("simplex", (k, k)), **parts.blocks}, fixed
         )
@@ -56,6 +55,7 @@ class _HiddenMarkov(BaseModel):
         self.rows = self._table.data
         self.count, self.states, self.columns = float(steps), k, [column.name for column in columns]
         self._ones, self._edges, self._constant = np.ones(k), np.array([0, k]), 0.0
+        self._effort = parts.effort + 40 * k * (k + 10)  # at worst, in logarithms
 
     def expect(self, params: Params) -> tuple[float, Any]:
         initial, transitions = params["initial"], params["transitions"]
@@ -96,7 +96,7 @@ class _HiddenMarkov(BaseModel):
     def collapse(self, params: Params) -> str | None:
         return self._parts.collapse(params)
 
-    def random_start(self, rng: np.random.Generator) -> Params:
+    def _random_start(self, rng: np.random.Generator) -> Params:
         weights, emissions = self._parts.random_start(self._table, rng)
         staying = rng.uniform(0, 0.9)
         return {
@@ -122,10 +122,11 @@ class _HiddenMarkov(BaseModel):
                     break
             return Window(*found, parts.moments(tiles[inner], shares[inner], *emissions))
 
-        if table.size <= widening * WINDOW:
-            return smoothed((0, table.tile_count))
+        effort = self._effort * min(table.size, widening * WINDOW)
+        if table.size <= widening * WINDOW and effort < SLOW:
+            return called(smoothed, (0, table.tile_count))
         spans = even_spans(table.tile_count, widening * WINDOW // WIDTH)
-        windows = in_order(smoothed, spans)
+        windows = in_order(smoothed, spans, effort)
         whole = next(windows)
         for (first, _), window in zip(spans[1:], windows, strict=True):
             if not math.isfinite(window.loglik):  # a guess at the past rules nothing out, so the data do
@@ -139,10 +140,11 @@ class _HiddenMarkov(BaseModel):
 
 
 class GaussianHMM(_HiddenMarkov):
-    """The blocks are `initial`, `transitions` (from row to column), `means` and `covariances`.
+    """A hidden Markov chain with normal emissions.
 
-    The rows of x are consecutive steps, and `lengths` splits them into independent sequences. The other
-    arguments and shapes are those of `GaussianMixture`.
+    The blocks are `initial`, `transitions` (from row to column), `means` and `covariances`. The rows of `x`
+    are consecutive steps, and `lengths` splits them into independent sequences. The other arguments and
+    shapes are those of `GaussianMixture`.
     """
 
     def __init__(
@@ -161,9 +163,11 @@ class GaussianHMM(_HiddenMarkov):
 
 
 class PoissonHMM(_HiddenMarkov):
-    """The blocks are `initial`, `transitions` (from row to column) and `rates`, as in `PoissonMixture`.
+    """A hidden Markov chain that emits Poisson counts.
 
-    The rows of x are consecutive steps, and `lengths` splits them into independent sequences.
+    The blocks are `initial`, `transitions` (from row to column) and `rates`, as in `PoissonMixture`. The rows
+    of `x` are consecutive steps, and `lengths` splits them into independent sequences. `fixed` names blocks
+    that stay at their start.
     """
 
     def __init__(self, x: Any, states: int, *, lengths: Any = None, fixed: Iterable[str] = ()) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from emverify.models.answers import coded
-from emverify.models.base import BaseModel, component_count, per
+from emverify.models.base import MOST_ENTRIES, BaseModel, component_count, per
 from emverify.models.columns import Data, columns_of, row_weights
 from emverify.models.degenerate import check_enough
 from emverify.models.kernels.lanes import zeros
@@ -18,16 +18,19 @@ from emverify.models.protocol import Params
 from emverify.models.table import CHUNK, added, even_spans
 from emverify.models.threads import in_order
 from emverify.numerics import Array
+from emverify.validation import within
 
 Counts = tuple[Array, Array, Array]
 """Each class's mass, its expected count of every answer, and the probabilities that they came from."""
 
 
 class LatentClass(BaseModel):
-    """The blocks are `weights` and, for a column named A, `item_A`: each class's probability of each answer.
+    """A mixture in which a row's answers to the items, the columns of `x`, are independent given its class.
 
+    The blocks are `weights` and, for a column named A, `item_A`: each class's probability of each answer.
     Answers are numbers or text, and `levels["item_A"]` lists them in order. NaN, None and empty text are
     missing at random. The columns of an array are named by position: `item_0`, `item_1` and so on.
+    `sample_weight` counts each row that many times. `fixed` names blocks that stay at their start.
     """
 
     def __init__(
@@ -36,6 +39,7 @@ class LatentClass(BaseModel):
         columns, k = columns_of("x", x), component_count("components", components)
         self.rows = Data(columns, row_weights(sample_weight, columns[0]))
         levels, weights, codes, self._firsts, self._meanings = coded(*self.rows)
+        within("the table of components by answers", k * sum(map(len, levels)), MOST_ENTRIES, "entries")
         check_enough(len(codes), k, "components", columns)
         self.levels = {f"item_{column.name}": labels for column, labels in zip(columns, levels, strict=True)}
         if len(self.levels) < len(columns):
@@ -52,13 +56,14 @@ class LatentClass(BaseModel):
         tiles.ravel()[: len(codes)] = weights
         spans = even_spans(len(tiles), max(CHUNK // (k + 4), 1024) // WIDTH)
         self._chunks = [(tiles[a:b], codes[a * WIDTH : b * WIDTH]) for a, b in spans]
+        self._effort = k * (WIDTH * spans[0][1] * len(columns) + 40 * edges[-1])
 
     def expect(self, params: Params) -> tuple[float, Counts]:
         weights, chances = params["weights"], self._joined(params)
         if len(weights) != self.components or chances.shape != self._shape:
             raise self._misshapen(params)
         given = self._firsts, self._meanings, weights, chances
-        parts = in_order(lambda chunk: answer_sweep(chunk[0], chunk[1], *given), self._chunks)
+        parts = in_order(lambda chunk: answer_sweep(chunk[0], chunk[1], *given), self._chunks, self._effort)
         loglik, mass, counts = reduce(added, parts)
         return loglik, (mass, counts, chances)
 
@@ -76,7 +81,7 @@ class LatentClass(BaseModel):
         items = change(self._joined(old).ravel(), self._joined(new).ravel(), 1.0)
         return max(items, change(old["weights"], new["weights"], 1.0))
 
-    def random_start(self, rng: np.random.Generator) -> Params:
+    def _random_start(self, rng: np.random.Generator) -> Params:
         draws = rng.uniform(0.05, 1, self._shape)
         return self._split(
             np.full(self.components, 1 / self.components), proportions(draws, self._offsets, draws)

@@ -10,39 +10,42 @@ from emverify.models.base import BaseModel
 from emverify.models.columns import Column, Data, columns_of, numeric, row_weights
 from emverify.models.degenerate import pooled
 from emverify.models.kernels import gaps
-from emverify.models.kernels.mixture import LOG_ROOT_2PI
+from emverify.models.kernels.mixture import FLAT, LOG_ROOT_2PI
 from emverify.models.kernels.vectors import WIDTH
 from emverify.models.normals import Moments, Normals
 from emverify.models.patterns import Patterns
 from emverify.models.protocol import Params
 from emverify.models.table import Table
+from emverify.validation import within
 
 MOST_COLUMNS = 400  # so that a pattern's triangle is shorter than a chunk, and every chunk has weight
+# Each column's variance over what the others leave of it, summed. The quick sweep magnifies rounding by that.
+ILL_CONDITIONED = 1e4
 NAMES = {"mean": "means", "covariance": "covariances"}
 
 
 class MissingNormal(BaseModel):
-    """The blocks are `mean` and `covariance`. NaN marks a missing value.
+    """One multivariate normal, fitted to rows in which NaN marks a value that is missing at random.
 
-    `variance_floor`, a number or one for each column, keeps the covariance at least that diagonal matrix.
+    The blocks are `mean` and `covariance`. `sample_weight` counts each row that many times. `fixed` names
+    blocks that stay at their start. `variance_floor`, a number or one for each column, keeps the covariance
+    at least that diagonal matrix. Raises ValueError, naming the column, for data that have no estimate.
     """
 
     def __init__(
         self, x: Any, *, sample_weight: Any = None, fixed: Iterable[str] = (), variance_floor: Any = None
     ) -> None:
-        columns = [numeric(column) for column in columns_of("x", x)]
-        if (d := len(columns)) > MOST_COLUMNS:
-            raise ValueError(f"x must have at most {MOST_COLUMNS} columns, but has {d}")
+        columns = columns_of("x", x)
+        within("x", d := len(columns), MOST_COLUMNS, "columns")
+        columns = [numeric(column) for column in columns]
         self._declare({"mean": ("real", (d,)), "covariance": ("spd", (d, d))}, fixed)
         self._held = frozenset(NAMES[name] for name in self.fixed)
         self._normals = Normals(columns, 1, "full", variance_floor, "component")
         patterns = Patterns(columns, row_weights(sample_weight, columns[0]))
         if self._normals.floor is None:
             patterns.check_varied()
-        self.count, self.columns = (
-            float(patterns.weights.sum(dtype=float)),
-            [column.name for column in columns],
-        )
+        self.count = float(patterns.weights.sum(dtype=float))
+        self.columns = [column.name for column in columns]
         self.rows = Data(columns, patterns.weights)
         self._centres, self._means, self._variances = patterns.centres, patterns.means, patterns.variances
         self._constant = LOG_ROOT_2PI * float(patterns.observed.sum())
@@ -50,7 +53,7 @@ class MissingNormal(BaseModel):
         rows = np.concatenate([patterns.rows, np.zeros((-len(patterns.rows) % WIDTH, d + 1))])
         changes = np.diff(np.isnan(rows), axis=0, prepend=False).any(axis=1)
         parts = [Column(j, "", values) for j, values in enumerate([*rows.T[:-1], changes])]
-        self._table = Table(parts, rows[:, -1], scratch=d)
+        self._table = Table(parts, rows[:, -1], scratch=d, effort=d**3)
 
     def expect(self, params: Params) -> tuple[float, Any]:
         single = _as_component(params)
@@ -58,9 +61,16 @@ class MissingNormal(BaseModel):
             raise self._misshapen(params)
         if math.isnan(self._normals.prepare(single)[1][0, -1, -1]):
             return math.nan, None
-        precision = np.array(params["covariance"], dtype=float, order="C")
+        mean, covariance = params["mean"] - self._centres, np.ascontiguousarray(params["covariance"], float)
+        precision = covariance.copy()
         logdet = gaps.invert(precision, len(precision))
-        found = self._table.sweep(gaps.gap_sweep, pooled, params["mean"] - self._centres, precision, logdet)
+        inflation = precision.diagonal().dot(covariance.diagonal())
+        if not 0 < inflation < 1 / FLAT:
+            return math.nan, None
+        if inflation < ILL_CONDITIONED:
+            found = self._table.sweep(gaps.gap_sweep, pooled, mean, precision, logdet)
+        else:
+            found = self._table.sweep(gaps.careful_sweep, pooled, mean, covariance)
         return found[0] - self._constant, found[1:]
 
     def maximise(self, params: Params, statistics: Moments) -> Params:
@@ -76,9 +86,18 @@ class MissingNormal(BaseModel):
         return params if self._normals.floor is None else _alone(self._normals.project(_as_component(params)))
 
     def collapse(self, params: Params) -> str | None:
-        return self._normals.collapse(_as_component(params))
+        if found := self._normals.collapse(_as_component(params)):
+            return found
+        # Gaps put the columns in any order, so each must keep some variance given all the others.
+        precision = np.array(params["covariance"], float, order="C")
+        gaps.invert(precision, len(precision))
+        inflations = precision.diagonal() * params["covariance"].diagonal()
+        if 0 < inflations.sum() < 1 / FLAT:
+            return None
+        column = self.rows.columns[np.abs(inflations).argmax()]
+        return f"the covariance has no variance left in {column.label}, given the other columns"
 
-    def random_start(self, rng: np.random.Generator) -> Params:
+    def _random_start(self, rng: np.random.Generator) -> Params:
         """Near the columns' own means and variances. Random correlations keep it off a symmetric saddle."""
         d, deviations = len(self._means), np.sqrt(self._variances)
         directions = rng.normal(size=(d, d + 1))

@@ -42,7 +42,7 @@ class _Mixture(BaseModel):
     def collapse(self, params: Params) -> str | None:
         return self._parts.collapse(params)
 
-    def random_start(self, rng: np.random.Generator) -> Params:
+    def _random_start(self, rng: np.random.Generator) -> Params:
         weights, blocks = self._parts.random_start(self._table, rng)
         return {"weights": weights, **blocks}
 
@@ -50,9 +50,11 @@ class _Mixture(BaseModel):
 class GaussianMixture(_Mixture):
     """A mixture of normals, with the blocks `weights`, `means` and `covariances`.
 
-    `covariance` is "full", "tied", "diag" or "spherical", and the shapes are scikit-learn's. `fixed` names
-    blocks that stay at their start. `variance_floor`, a number or one for each column, keeps every covariance
-    at least that diagonal matrix.
+    `x` is an array, a data frame or a dict of columns, with a row for each observation. `covariance` is
+    "full", "tied", "diag" or "spherical", and the shapes are scikit-learn's. `sample_weight` counts each row
+    that many times. `fixed` names blocks that stay at their start. `variance_floor`, a number or one for each
+    column, keeps every covariance at least that diagonal matrix. Raises ValueError, naming the column, for
+    data that have no estimate.
     """
 
     def __init__(
@@ -67,7 +69,8 @@ class GaussianMixture(_Mixture):
     ) -> None:
         columns, count = columns_of("x", x), component_count("components", components)
         self._normals = Normals(columns, count, covariance, variance_floor, "component")
-        super().__init__(Table(columns, sample_weight, scratch=count), self._normals, fixed)
+        table = Table(columns, sample_weight, scratch=count, effort=self._normals.effort)
+        super().__init__(table, self._normals, fixed)
 
     def expect(self, params: Params) -> tuple[float, Moments]:
         weights, normals = params["weights"], self._normals
@@ -81,7 +84,9 @@ class GaussianMixture(_Mixture):
 class PoissonMixture(_Mixture):
     """A mixture of Poisson laws, with the blocks `weights` and `rates`.
 
-    With several columns, which are independent within a component, `rates` has a row for each component.
+    `x` holds counts. With several columns, which are independent within a component, `rates` has a row for
+    each component. `sample_weight` counts each row that many times. `fixed` names blocks that stay at their
+    start.
     """
 
     def __init__(
@@ -89,7 +94,7 @@ class PoissonMixture(_Mixture):
     ) -> None:
         columns, count = columns_of("x", x), component_count("components", components)
         self._poissons = Poissons(columns, count, "component")
-        table = Table(columns, sample_weight, scratch=count)
+        table = Table(columns, sample_weight, scratch=count, effort=self._poissons.effort)
         super().__init__(table, self._poissons, fixed)
         if table.width == 1 and table.tile_count > 1:
             values, weights = condensed(table.blocks(), _tally)

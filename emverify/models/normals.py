@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from emverify.models import degenerate
+from emverify.models.base import MOST_ENTRIES
 from emverify.models.columns import Column
 from emverify.models.kernels.mixture import factorise, moments, normal_densities
 from emverify.models.kernels.steps import normal_change
@@ -12,9 +13,7 @@ from emverify.models.protocol import Params
 from emverify.models.seeding import clusters
 from emverify.models.table import Table
 from emverify.numerics import Array
-from emverify.validation import positive
-
-MOST_ENTRIES = 2**24  # in all the covariance matrices together
+from emverify.validation import one_of, positive, reals, within
 
 Moments = tuple[Array, Array, Array]
 """Each component's mass, its weighted mean less its current mean, and the spread about the weighted mean."""
@@ -24,16 +23,13 @@ class Normals:
     def __init__(self, columns: list[Column], count: int, covariance: str, floor: Any, noun: str) -> None:
         k, d = count, len(columns)
         shapes = {"full": (k, d, d), "tied": (d, d), "diag": (k, d), "spherical": (k,)}
-        if not isinstance(covariance, str) or covariance not in shapes:
-            raise ValueError(f"covariance must be one of {', '.join(shapes)}, but it is {covariance!r}")
+        one_of("covariance", covariance, shapes)
         self.columns, self.count, self.form, self.noun = columns, count, covariance, noun
         self.matrices = covariance in ("full", "tied")
         self.rows = d if self.matrices else 1
-        if k * self.rows * d > MOST_ENTRIES:
-            raise ValueError(
-                f"{k} covariance matrices of {d} columns exceed the limit of {MOST_ENTRIES} entries: "
-                "use fewer of either, or covariance='diag'"
-            )
+        self.effort = k * self.rows * d
+        """The multiplications for one row."""
+        within(f"covariance={covariance!r}, over all {noun}s,", self.effort, MOST_ENTRIES, "entries")
         self.shapes = (k, d), shapes[covariance]
         self.blocks = {
             "means": ("real", self.shapes[0]),
@@ -162,6 +158,9 @@ class Normals:
 
 def variance_floors(floor: Any, columns: int) -> Array | None:
     """`variance_floor` with one entry for each column, or None if there is no floor."""
-    if floor is None or (np.ndim(floor) == 0 and floor == 0):
+    if floor is None:
         return None
-    return positive("variance_floor", floor, (columns,) if np.ndim(floor) else ()) * np.ones(columns)
+    floor = reals("variance_floor", floor)
+    if floor.shape == () and floor == 0:
+        return None
+    return positive("variance_floor", floor, (columns,) if floor.ndim else ()) * np.ones(columns)

@@ -14,6 +14,7 @@ from emverify.models.table import Rows, condensed, even_spans
 from emverify.numerics import Array
 
 BLOCK = 2**19  # the numbers that are read at a time
+DIRECTIONS = 5  # in which collinear columns are looked for
 
 
 class Patterns:
@@ -35,19 +36,32 @@ class Patterns:
     def check_varied(self) -> None:
         """Refuse a constant column, and columns that are collinear in all the rows that have them.
 
-        Only the complete rows and the closest pair of columns are searched. A run that meets another such
-        set of columns ends as collapsed.
+        Without enough complete rows that is a search among all sets of columns, and only the likeliest are
+        tried. A run that meets another ends as collapsed.
         """
         degenerate.check_varying(self.columns, self.means, self.variances, degenerate.OR_FLOOR)
-        for suspects in np.arange(len(self.columns)), self._closest_pair():
-            found = suspects[degenerate.dependence(self._covariance(suspects))]
-            if len(found) < 2 or len(degenerate.dependence(covariance := self._covariance(found))) < len(
-                found
-            ):
+        for suspects in self._suspects():
+            found = np.sort(suspects[degenerate.dependence(self._covariance(suspects))])
+            if not len(found) and len(suspects) == len(self.columns):
+                return  # a relation would have shown in the complete rows
+            if len(found) < 2:
                 continue
-            if sum(map(len, self._complete(found))) > len(found) + 1:
+            covariance = self._covariance(found)
+            related = len(degenerate.dependence(covariance)) == len(found)
+            if related and sum(map(len, self._complete(found))) > len(found) + 1:
                 columns = [self.columns[j] for j in found]
                 degenerate.check_independent(columns, covariance, self._complete(found), degenerate.OR_FLOOR)
+
+    def _suspects(self) -> Iterator[NDArray[np.intp]]:
+        """All the columns, the closest pair, and the chief ones in the correlations' flattest directions."""
+        yield np.arange(len(self.columns))
+        correlations = self._pairwise_correlations()
+        closest = np.triu(np.abs(correlations), 1).argmax()
+        yield np.unique(np.unravel_index(closest, correlations.shape))
+        for direction in np.linalg.eigh(correlations)[1].T[:DIRECTIONS]:
+            ranked = np.argsort(-np.abs(direction))
+            shared = np.logical_and.accumulate(self.seen[:, ranked], axis=1).sum(axis=0)
+            yield ranked[: max((shared > np.arange(len(ranked)) + 1).sum(), 1)]
 
     def _blocks(self) -> Iterator[tuple[Array, Array]]:
         for first, last in even_spans(len(self.weights), BLOCK // len(self.columns)):
@@ -90,15 +104,15 @@ class Patterns:
         values = values - np.outer(constants, constants @ values / (constants @ constants or 1))
         return values.T @ values
 
-    def _closest_pair(self) -> NDArray[np.intp]:
+    def _pairwise_correlations(self) -> Array:
+        """Each from the rows that have both columns, and zero where there are under three."""
         seen = self.seen.astype(float)
         values = self.values / np.sqrt(self.variances)
         mass = np.maximum((seen.T * self.constants**2) @ seen, np.finfo(float).tiny)
         sums = (values.T * self.constants) @ seen
         squares = np.maximum((values * values).T @ seen - sums * sums / mass, 0)
         products = values.T @ values - sums * sums.T / mass
-        closeness = np.triu(np.abs(products) / (np.sqrt(squares * squares.T) + 1e-12 * mass), 1)
-        return np.unique(np.unravel_index((closeness * (seen.T @ seen > 2)).argmax(), closeness.shape))
+        return products / (np.sqrt(squares * squares.T) + 1e-12 * mass) * (seen.T @ seen > 2)
 
 
 def _condense(rows: Array) -> Rows:

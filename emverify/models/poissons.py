@@ -26,6 +26,7 @@ class Poissons:
         self.shape = (count,) if len(columns) == 1 else (count, len(columns))
         self.blocks = {"rates": ("positive", self.shape)}
         self.origin = np.zeros((count, len(columns)))
+        self.effort = 20 * self.origin.size  # a logarithm for each
 
     def check_data(self, table: Table) -> None:
         table.check_finite()

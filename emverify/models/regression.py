@@ -10,9 +10,11 @@ from emverify.models import degenerate
 from emverify.models.base import BaseModel
 from emverify.models.columns import Column, check_lengths, columns_of, one_column
 from emverify.models.kernels.censored import DESIGN
+from emverify.models.kernels.steps import measured_change
 from emverify.models.protocol import Params
 from emverify.models.table import Table
 from emverify.numerics import Array
+from emverify.validation import flag
 
 Sides = NDArray[np.int8]
 
@@ -34,13 +36,15 @@ class Regression(BaseModel):
     """The response is censored where it reaches one of these."""
 
     def __init__(self, response: Column, sides: Sides, x: Any, intercept: bool, sample_weight: Any) -> None:
+        intercept = flag("intercept", intercept)
         covariates = [] if x is None else columns_of("x", x)
         check_lengths([response, *covariates])
-        design = [Column("intercept", "the intercept", np.broadcast_to(1.0, len(sides)))] * bool(intercept)
+        design = [Column("intercept", "the intercept", np.broadcast_to(1.0, len(sides)))] * intercept
         design += covariates
         if not design:
             raise ValueError("x must be given if intercept is False")
-        self._table = table = Table([response, Column("side", "side", sides), *design], sample_weight)
+        columns = [response, Column("side", "side", sides), *design]
+        self._table = table = Table(columns, sample_weight)
         table.check_finite()
         self.rows = table.data
         if not np.any(table.weights, where=sides == 0):
@@ -53,7 +57,7 @@ class Regression(BaseModel):
             self._centres[1:] = mean[1:]
         self._gram = spread + np.outer(mean - self._centres, mean - self._centres)
         """The mean product of the centred design's columns."""
-        first = int(bool(intercept))
+        first = int(intercept)
         if intercept:
             advice = "leave it out, since there is an intercept"
             degenerate.check_varying(covariates, mean[1:], spread.diagonal()[1:], advice)
@@ -78,7 +82,7 @@ class Regression(BaseModel):
         return centred + self._centres * centred[0]
 
     def _moved(self, old: Params, new: Params) -> float:
-        return math.hypot(*self._measure.dot(new["coefficients"] - old["coefficients"]).tolist())
+        return measured_change(self._measure, old["coefficients"], new["coefficients"])
 
     def _jitter(self, rng: np.random.Generator) -> Array:
         """A random step that moves the fit by about a third."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from emverify.models.columns import LARGEST, Column, Data, check_finite, numeric, row_weights
 from emverify.models.kernels.lanes import zeros
 from emverify.models.kernels.vectors import WIDTH
-from emverify.models.threads import in_order
+from emverify.models.threads import SLOW, called, in_order
 from emverify.numerics import Array
 
 Result = TypeVar("Result")
@@ -23,14 +23,17 @@ SAMPLE = 2000
 
 
 class Table:
-    def __init__(self, columns: list[Column], sample_weight: Any = None, *, scratch: int = 0) -> None:
-        """`scratch` is how many more numbers a pass keeps for each row."""
+    def __init__(
+        self, columns: list[Column], sample_weight: Any = None, *, scratch: int = 0, effort: float = 0
+    ) -> None:
+        """For each row, a pass keeps `scratch` more numbers, and takes about `effort` multiplications."""
         self.columns = [numeric(column) for column in columns]
         self.weights = row_weights(sample_weight, columns[0])
         self.size, self.width = len(self.weights), len(columns)
         self.count = float(self.size if sample_weight is None else self.weights.sum(dtype=float))
         self.tile_count = -(-self.size // WIDTH)
         self.spans = even_spans(self.tile_count, max(CHUNK // (self.width + scratch), 1024) // WIDTH)
+        self._effort = effort * WIDTH * self.spans[0][1]
         self._kept: Array | None = None
         if self.size * (self.width + 1) <= KEPT:
             self._kept = self.tiles(0, self.tile_count)
@@ -67,9 +70,9 @@ class Table:
         self, work: Callable[..., Result], merge: Callable[[Result, Result], Result], *args: Any
     ) -> Result:
         """One pass: `work(tiles, *args)` on each chunk, merged from first to last."""
-        if self._kept is not None and len(self.spans) == 1:
-            return work(self._kept, *args)
-        return reduce(merge, in_order(lambda span: work(self.tiles(*span), *args), self.spans))
+        if self._kept is not None and len(self.spans) == 1 and self._effort < SLOW:
+            return called(work, self._kept, *args)
+        return reduce(merge, in_order(lambda span: work(self.tiles(*span), *args), self.spans, self._effort))
 
     def rows(self, which: Any) -> Array:
         return np.array([column.values[which] for column in self.columns], dtype=float).T

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from threading import Thread
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -11,6 +12,7 @@ Result = TypeVar("Result")
 
 VARIABLES = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 WAVE = 32  # chunks per thread whose results are held at once
+SLOW = 5e8  # multiplications, which take up to a tenth of a second
 
 
 def thread_count() -> int:
@@ -26,17 +28,32 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="emverify")
 
 
-def in_order(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """`map(work, items)`, for work that releases the interpreter's lock."""
+def called(work: Callable[..., Result], *args: Any) -> Result:
+    """`work(*args)`. When Ctrl-C comes inside a kernel that returns several arrays, numba wraps it."""
+    try:
+        return work(*args)
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__ or cause.__context__
+        if cause is None:
+            raise
+        raise cause from None
+
+
+def in_order(work: Callable[[Item], Result], items: Sequence[Item], effort: float = 0) -> Iterator[Result]:
+    """`map(work, items)`, for work that releases the interpreter's lock and takes `effort` products each."""
     threads = min(thread_count(), len(items)) if len(items) > 1 else 1
-    if threads == 1:
-        yield from map(work, items)
+    if threads == 1 and effort < SLOW:
+        yield from (called(work, item) for item in items)
         return
-    for first in range(0, len(items), WAVE * threads):
-        yield from _share(work, items[first : first + WAVE * threads], threads)
+    wave = threads * (WAVE if effort < SLOW else 2)
+    for first in range(0, len(items), wave):
+        yield from _share(work, items[first : first + wave], threads, slow=effort >= SLOW)
 
 
-def _share(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+def _share(work: Callable[[Item], Result], items: Sequence[Item], threads: int, slow: bool) -> list[Result]:
+    """Only the main thread hears Ctrl-C, and not inside a kernel. So it leaves slow work to others."""
     results: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))
 
@@ -44,9 +61,29 @@ def _share(work: Callable[[Item], Result], items: Sequence[Item], threads: int) 
         for index in waiting:
             results[index] = work(items[index])
 
-    others = [_pool(os.getpid()).submit(take_turns) for _ in range(threads - 1)]
-    take_turns()
-    for other in others:
-        if not other.cancel():
-            other.result()
+    try:
+        if slow:
+            others = [_detached(take_turns) for _ in range(threads)]
+        else:
+            others = [_pool(os.getpid()).submit(take_turns) for _ in range(threads - 1)]
+            called(take_turns)
+        for other in others:
+            if slow or not other.cancel():
+                other.result()
+    finally:
+        list(waiting)  # after an interruption, leave the others nothing to take
     return results
+
+
+def _detached(work: Callable[[], None]) -> Future[None]:
+    """On a thread that, unlike a pool's, does not keep the process from ending."""
+    future: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, name="emverify", daemon=True).start()
+    return future

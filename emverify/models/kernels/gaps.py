@@ -63,6 +63,33 @@ def invert(matrix: Array, size: int) -> float:
 
 
 @kernel(nogil=True)
+def _moments(tiles: Array, filled: Array, spread: Array) -> tuple[Array, Array, Array]:
+    """The mass, the mean and the sums of products about it. `spread` comes in as the gaps' own share."""
+    d = filled.shape[1]
+    weights, first, second = repeat(0.0), zeros(d, SHORT), zeros(d, d, SHORT)
+    for t in range(len(tiles)):
+        constant = load(tiles, t, d + 1)
+        weights += constant * constant
+        for i in range(d):
+            add_products(constant, load(filled, t, i), first, i)
+    mass, shift, products = zeros(1), zeros(1, d), zeros(d, d)
+    mass[0] = total(weights)
+    for i in range(d):
+        shift[0, i] = take_total(first, i) / mass[0]
+    for t in range(len(tiles)):
+        for i in range(d):
+            x = load(filled, t, i) - load(tiles, t, d + 1) * shift[0, i]
+            store(x, filled, t, i)
+            for j in range(i + 1):
+                add_products(x, load(filled, t, j), second, i, j)
+    for i in range(d):
+        for j in range(i + 1):
+            products[i, j] = take_total(second, i, j)
+            spread[0, i, j] = spread[0, j, i] = (spread[0, i, j] + products[i, j]) / mass[0]
+    return mass, shift, products
+
+
+@kernel(nogil=True)
 def gap_sweep(
     tiles: Array, mean: Array, precision: Array, logdet: float
 ) -> tuple[float, Array, Array, Array]:
@@ -72,8 +99,7 @@ def gap_sweep(
     """
     d = len(mean)
     filled, pulls, block, gaps = zeros(len(tiles), d, WIDTH), zeros(d, WIDTH), zeros(d, d), zeros(d)
-    first, second, spread = zeros(d, SHORT), zeros(d, d, SHORT), zeros(1, d, d)
-    weights, count, marginal, logdets = repeat(0.0), 0, 0.0, 0.0
+    spread, count, marginal, logdets = zeros(1, d, d), 0, 0.0, 0.0
     for t in range(len(tiles)):
         constant = load(tiles, t, d + 1)
         for i in range(d):
@@ -103,22 +129,53 @@ def gap_sweep(
                 filled[t, i, r] = expected
                 for b in range(a + 1 if weight else 0):
                     spread[0, i, int(gaps[b])] += weight * block[a, b]
-        weights += constant * constant
-        for i in range(d):
-            add_products(constant, load(filled, t, i), first, i)
-    mass, shift, squares = zeros(1), zeros(1, d), 0.0
-    mass[0] = total(weights)
-    for i in range(d):
-        shift[0, i] = take_total(first, i) / mass[0]
-    for t in range(len(tiles)):
-        for i in range(d):
-            x = load(filled, t, i) - load(tiles, t, d + 1) * shift[0, i]
-            store(x, filled, t, i)
-            for j in range(i + 1):
-                add_products(x, load(filled, t, j), second, i, j)
+    mass, shift, products = _moments(tiles, filled, spread)
+    squares = 0.0
     for i in range(d):
         for j in range(i + 1):
-            products = take_total(second, i, j)
-            squares += (1 + (j < i)) * precision[i, j] * (products + mass[0] * shift[0, i] * shift[0, j])
-            spread[0, i, j] = spread[0, j, i] = (spread[0, i, j] + products) / mass[0]
+            squares += (
+                (1 + (j < i)) * precision[i, j] * (products[i, j] + mass[0] * shift[0, i] * shift[0, j])
+            )
     return -(logdets + squares) / 2, mass, shift, spread
+
+
+@kernel(nogil=True, fastmath=VECTORISE)
+def careful_sweep(tiles: Array, mean: Array, covariance: Array) -> tuple[float, Array, Array, Array]:
+    """As `gap_sweep`, by a Cholesky factor for each pattern: slower, and right for all but collinear columns.
+
+    With the seen columns first, eliminating them leaves the covariance in the gaps.
+    """
+    d = len(mean)
+    filled, factor, order, row = zeros(len(tiles), d, WIDTH), zeros(d, d), zeros(d), zeros(d)
+    spread, seen, logdet, deviance = zeros(1, d, d), 0, 0.0, 0.0
+    for t in range(len(tiles)):
+        for r in range(WIDTH):
+            if tiles[t, d, r] or t + r == 0:
+                seen, logdet = 0, 0.0
+                for i in range(d):
+                    absent = math.isnan(tiles[t, i, r])
+                    order[d - 1 - (i - seen) if absent else seen] = i
+                    seen += not absent
+                for a in range(d):
+                    for b in range(a + 1):
+                        left = covariance[int(order[a]), int(order[b])]
+                        for m in range(min(b, seen)):
+                            left -= factor[a, m] * factor[b, m]
+                        if b < seen:
+                            left = math.sqrt(left) if a == b else left / factor[b, b]
+                        factor[a, b] = left
+                    logdet += 2 * math.log(factor[a, a]) if a < seen else 0.0
+            constant = tiles[t, d + 1, r]
+            deviance += constant * constant * logdet
+            for a in range(d):
+                i, expected = int(order[a]), 0.0
+                for m in range(min(a, seen)):
+                    expected += factor[a, m] * row[m]
+                filled[t, i, r] = tiles[t, i, r] - constant * mean[i] if a < seen else expected
+                if a < seen:
+                    row[a] = (filled[t, i, r] - expected) / factor[a, a]
+                    deviance += row[a] * row[a]
+                for b in range(seen, a + 1):  # the gaps are in falling order
+                    spread[0, int(order[b]), i] += constant * constant * factor[a, b]
+    mass, shift, _ = _moments(tiles, filled, spread)
+    return -deviance / 2, mass, shift, spread

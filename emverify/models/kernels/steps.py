@@ -55,3 +55,38 @@ def proportions(counts: Array, offsets: Any, old: Array) -> Array:
             for level in range(offsets[j], offsets[j + 1]):
                 new[c, level] = counts[c, level] / seen if seen > 0 else old[c, level]
     return new
+
+
+@kernel()
+def measured_change(measure: Array, old: Array, new: Array) -> float:
+    """The length of `measure @ (new - old)`."""
+    squares = 0.0
+    for i in range(len(new)):
+        part = 0.0
+        for j in range(len(new)):
+            part += measure[i, j] * (new[j] - old[j])
+        squares += part * part
+    return math.sqrt(squares)
+
+
+@kernel()
+def weighted_size(weights: Array, values: Array) -> float:
+    size = 0.0
+    for i in range(len(weights)):
+        size += weights[i] * abs(values[i])
+    return size
+
+
+@kernel()
+def regress(solver: Array, centres: Array, products: Array, coefficients: Array) -> float:
+    """Add the step `solver @ products` of a centred design to `coefficients`. Return what it explains."""
+    explained = offset = 0.0
+    for i in range(len(products)):
+        step = 0.0
+        for j in range(len(products)):
+            step += solver[i, j] * products[j]
+        coefficients[i] += step
+        offset += step * centres[i]
+        explained += step * products[i]
+    coefficients[0] -= offset
+    return explained
