@@ -13,9 +13,8 @@ from emverify.loop import Run
 from emverify.numerics import Array
 from emverify.tables.cells import Cells, Table
 from emverify.tables.reading import Reading, read_table
+from emverify.tables.rows import MOST_LOGGED
 from emverify.validation import within
-
-MOST_NUMBERS = 50_000_000
 
 # Matched against a name in lower case, with all but letters, digits and a leading minus taken out.
 _LOG = r"(log(lik|like|likelihoods?|l|lh|prob|probability|post|posterior|p)|ln(l|lik|like)|ll(h|ik|f)?)"
@@ -73,7 +72,7 @@ def _as_table(trace: Any) -> Table:
     if len({array.shape for array in arrays.values()}) != 1 or next(iter(arrays.values())).ndim != 1:
         shapes = {name: array.shape for name, array in arrays.items()}
         raise ValueError(f"a trace must have flat columns of one length, but their shapes are {shapes}")
-    within("the trace", sum(map(len, arrays.values())), MOST_NUMBERS, "numbers")
+    within("the trace", sum(map(len, arrays.values())), MOST_LOGGED, "numbers")
     return Table({name: Cells.of(array) for name, array in arrays.items()})
 
 
@@ -106,7 +105,7 @@ def _plain(name: str) -> str:
 
 def _from_table(table: Table, loglik: str | None, columns: Iterable[str] | None) -> Trace:
     cells, notes = table.columns, table.notes
-    within("the trace", sum(len(each.numbers) for each in cells.values()), MOST_NUMBERS, "numbers")
+    within("the trace", sum(len(each.numbers) for each in cells.values()), MOST_LOGGED, "numbers")
     chosen = None if loglik is None else table.take("loglik", loglik)
     counters = [name for name in cells if name != chosen and _counts_steps(name, cells[name])]
     name = table.take("loglik", _objective(cells, counters)) if chosen is None else chosen

@@ -23,7 +23,8 @@ def choose(table: Table, chosen: Any, role: Role, open_options: set[str]) -> lis
     left_out = {name: guess.why for name, guess in found.items() if guess.sure}
     kept = [name for name in free if name not in left_out]
     if doubtful := {name: guess for name, guess in found.items() if not guess.sure}:
-        raise ValueError(_question(doubtful, kept))
+        fittable = [name for name in kept if role == "answers" or free[name].numeric]
+        raise ValueError(_question(doubtful, fittable))
     if not kept and role != "covariates":
         reasons = "".join(f"; {name!r}: {why}" for name, why in list(left_out.items())[:LISTED])
         raise ValueError(f"no column of the data is left to fit{reasons}. Give `columns`, or the `separator`")
@@ -31,15 +32,14 @@ def choose(table: Table, chosen: Any, role: Role, open_options: set[str]) -> lis
     return kept
 
 
-def _question(doubtful: dict[Any, Guess], kept: list[Any]) -> str:
+def _question(doubtful: dict[Any, Guess], fittable: list[Any]) -> str:
     lines = ["it is not clear which columns of the data to fit."]
     for name, guess in list(doubtful.items())[:LISTED]:
         answer = f" If so, give {name!r} as `{guess.option}`." if guess.option else ""
         lines.append(f"  Column {name!r}: {guess.why}.{answer}")
-    lines.append(
-        f"To leave {'it' if len(doubtful) == 1 else 'them'} out, give {_listed(list(doubtful))} as `ignore`. "
-        f"To fit {'it' if len(doubtful) == 1 else 'them'}, give {_listed(kept)} as `columns`."
-    )
+    spare = [name for name, guess in doubtful.items() if not guess.option] or list(doubtful)
+    lines.append(f"To leave columns out, give {_listed(spare)} as `ignore`.")
+    lines.append(f"To say which to fit, give {_listed(fittable)} as `columns`.")
     return "\n".join(lines)
 
 

@@ -1,6 +1,7 @@
 """From a model to its examined estimate."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -48,14 +49,16 @@ def estimate(search: Search, start: Any, starts: int | None, rng: np.random.Gene
     if not found.converged and found.standard_errors is not None:  # they belong to a limit not yet reached
         withheld = "they mean something only at a maximum"
         found = replace(found, estimates=found.params, standard_errors=None, withheld=withheld)
-    lost = 0 if found.verdict == "collapsing" else sum(map(math.isnan, ends))
+    if found.verdict == "maximum" and starts > 1:
+        advice = f"This is the highest maximum from {starts} starts. Nothing proves that there is no higher."
+        found = replace(found, advice=advice)
     return Fit(
         verdict=found.verdict,
         loglik=run.loglik,
         params=run.params,
         rate=found.rate,
         standard_errors=found.standard_errors,
-        notes=(f"{lost} of the {starts} starts collapsed, and were set aside.",) if lost else (),
+        notes=() if found.verdict == "collapsing" else tuple(_notes(model, run.params, ends, size)),
         reason=found.reason,
         withheld=found.withheld,
         model=model,
@@ -64,3 +67,15 @@ def estimate(search: Search, start: Any, starts: int | None, rng: np.random.Gene
         free_parameters=size,
         diagnosis=found,
     )
+
+
+def _notes(model: Any, params: Any, ends: tuple[float, ...], size: int) -> Iterator[str]:
+    if lost := sum(map(math.isnan, ends)):
+        yield f"{lost} of the {len(ends)} starts collapsed, and were set aside."
+    if params.keys() >= {"weights", "covariances"}:
+        smallest = int(params["weights"].argmin())
+        if (rows := params["weights"][smallest] * model.count) < size / model.components:
+            yield (
+                f"Component {smallest} rests on {rows:.1f} observations, fewer than it has parameters, and "
+                "may fit a chance pattern. Try fewer components, a tied covariance or a variance floor."
+            )

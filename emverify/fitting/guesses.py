@@ -65,23 +65,25 @@ def guesses(columns: dict[Any, Cells], role: Role, open_options: set[str]) -> di
     """For each column that should not just be fitted. `open_options` are the model's that were not given."""
     values = {name: Values.of(cells.numbers) for name, cells in columns.items()}
     found = {n: g for n, cells in columns.items() if (g := _evident(str(n), cells, values[n], role))}
-    if "sequence" in open_options:
+    chained = "sequence" in open_options
+    if chained:
         apart = Guess("it may tell the sequences apart", option="sequence")
         found |= {name: apart for name in found if _in_runs(columns[name])}
     rest = {name: values[name] for name in columns if name not in found}
-    if "sequence" in open_options and len(rest) > 1:  # what a hidden chain emits does not only rise
-        times = [name for name in rest if rest[name].counts_rows and _rises(columns[name])]
-        found |= dict.fromkeys(times, Guess("it numbers the rows", sure=True))
-        rest = {name: each for name, each in rest.items() if name not in times}
-    if "sample_weight" in open_options and len(rest) > 1:
-        for name in _frequencies(columns, rest, role):
-            found[name] = Guess("it may say how often each row occurs", option="sample_weight")
-            del rest[name]
+    if len(rest) == 1 and role != "covariates":
+        # There is nothing else to fit. With weights, even a column that counts up is a table's values.
+        if not (open_options & {"sample_weight", "sequence"} and next(iter(rest.values())).counts_rows):
+            return found
+    elif rest and "sample_weight" in open_options:
+        often = Guess("it may say how often each row occurs", option="sample_weight")
+        found |= dict.fromkeys(_frequencies(columns, rest, role), often)
+    rest = {name: each for name, each in rest.items() if name not in found}
     all_coded = all(each.coded for each in rest.values())
     for name, each in rest.items():
-        alone = len(rest) == 1 and role != "covariates"
-        if not alone and (why := _doubt(str(name), each, role, all_coded)):
-            found[name] = Guess(why, option="sequence" if "sequence" in open_options and each.coded else None)
+        if chained and each.counts_rows and _rises(columns[name]):  # a chain's values do not only rise
+            found[name] = Guess("it numbers the rows", sure=True)
+        elif why := _doubt(str(name), each, role, all_coded):
+            found[name] = Guess(why, option="sequence" if chained and each.coded else None)
     return found
 
 
@@ -121,7 +123,7 @@ def _doubt(name: str, values: Values, role: Role, all_coded: bool) -> str | None
         labels = named and values.levels > 2 and not re.search("(?i)year|month|week|day|index", name)
         return "its values may be labels, which have no order" if labels else None
     if named:
-        return "its name is that of a label"
+        return "its name is that of a label or a date"
     # Small counts have few values too, but more than two, and zero among them.
     countable = role == "counts" and values.levels > 2 and not values.least
     return "its few values may be labels" if values.coded and not (all_coded or countable) else None
@@ -129,7 +131,7 @@ def _doubt(name: str, values: Values, role: Role, all_coded: bool) -> str | None
 
 def _frequencies(columns: dict[Any, Cells], rest: dict[Any, Values], role: Role) -> list[Any]:
     """The columns that are named as weights, or that stand beside a column that rises."""
-    first, *_, last = rest
+    first, last = next(iter(rest)), next(reversed(rest))
     tabulated = len(rest) == 2 and role != "covariates" and _rises(columns[first])
     found = []
     for name, values in rest.items():

@@ -17,7 +17,7 @@ from emverify.tables.layout import Layout, uncommented
 from emverify.tables.numerals import decimal_marks
 from emverify.tables.separators import find_separator
 from emverify.tables.totals import without_totals
-from emverify.validation import one_of, typed, whole
+from emverify.validation import typed, whole
 
 ROW_NAMES = "row.names"  # as R calls them
 
@@ -35,8 +35,8 @@ class Reading:
         separator = self.separator
         if not (separator is None or (isinstance(separator, str) and re.fullmatch(r'[^\w"\r\n]', separator))):
             raise ValueError(f"`separator` must be one character such as ';', but it is {separator!r:.40}")
-        if self.decimal is not None:
-            one_of("`decimal`", self.decimal, (".", ","))
+        if self.decimal is not None and str(self.decimal) not in (".", ","):
+            raise ValueError(f"`decimal` must be '.' or ',', but it is {self.decimal!r:.40}")
         if self.header is not None:
             whole("`header`", self.header, 0, rows.HEAD)
         try:
@@ -56,8 +56,8 @@ def read_table(path: str | os.PathLike[str], reading: Reading, *, log: bool = Fa
         raise OSError(error.errno, cause, str(path)) from None
     except UnicodeError:
         raise ValueError(
-            f"{path} is not text in {reading.encoding}. If it is a workbook, save it as CSV. Otherwise give "
-            "its `encoding`: on Windows, Excel's CSV is in cp1252 and its Unicode text in utf-16"
+            f"{path} is not text in {reading.encoding}. If it is a workbook or an archive, save it as CSV. "
+            "Otherwise give its `encoding`: Excel on Windows writes cp1252, and utf-16 for Unicode text"
         ) from None
 
 
@@ -69,7 +69,7 @@ def _read(path: Path, file: TextIO, reading: Reading, log: bool) -> Table:
     if not (head := list(islice(rest, rows.HEAD))):
         raise ValueError(f"{path} is empty")
     layout = Layout(head, separator == " ")
-    rows.check_length(path, layout.width)
+    rows.check_length(path, layout.width, rows.MOST_LOGGED if log else rows.MOST_CELLS)
     titles, first = _titles(layout, reading.header, notes)
     blocks = rows.data_blocks(chain(head[first:], rest), layout, first, notes)
     least = len(titles or range(layout.width)) if layout.spaced and not log else 0

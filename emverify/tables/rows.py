@@ -15,6 +15,7 @@ from emverify.tables.layout import COMMENTS, Layout, Row
 from emverify.validation import within
 
 MOST_BYTES, MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 10**9, 20_000_000, 20_000, 200_000_000
+MOST_LOGGED = 50_000_000  # the cells of a trace, which is copied several times
 LONGEST = 2_000_000  # characters in one of the first rows
 HEAD, TAIL = 100, 20  # the rows among which names, and totals or remarks, are sought
 BLOCK = 400  # rows: few enough to stay in the cache
@@ -26,6 +27,8 @@ def first_lines(path: Path, file: TextIO) -> list[str]:
     for line in islice(iter(partial(file.readline, LONGEST + 1), ""), HEAD):
         within(f"the start of a row of {path}", len(line), LONGEST, "characters")
         lines.append(line.removeprefix("\ufeff"))
+    if lines and "\0" in lines[0][:2]:  # as in UTF-16, which can be valid UTF-8 too
+        raise UnicodeError
     return lines
 
 
@@ -43,12 +46,13 @@ def split(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
         raise ValueError(f"row {place + 1} of {path} may have a stray quotation mark: {error}") from None
 
 
-def check_length(path: Path, width: int) -> None:
+def check_length(path: Path, width: int, most_cells: int) -> None:
     """Count the lines of a file that could have too many. A pipe is checked as it is read."""
-    if path.is_file() and path.stat().st_size > min(MOST_ROWS, MOST_CELLS // width):
+    if path.is_file() and path.stat().st_size > min(MOST_ROWS, most_cells // width):
         with path.open("rb") as file:
             blocks = (np.frombuffer(block, np.uint8) for block in iter(partial(file.read, 2**18), b""))
-            _check_size(path, sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks) - 1, width)
+            lines = sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+        _check_size(path, lines - 1, width, most_cells)
 
 
 def data_blocks(rows: Iterator[Row], layout: Layout, first: int, notes: list[str]) -> Iterator[list[Row]]:
@@ -102,6 +106,6 @@ def quoted(row: Row) -> str:
     return f"row {row[0]}, {' '.join(' '.join(row[1]).split())[:40]!r}"
 
 
-def _check_size(path: Path, rows: int, width: int) -> None:
+def _check_size(path: Path, rows: int, width: int, most_cells: int = MOST_CELLS) -> None:
     within(str(path), rows, MOST_ROWS, "rows")
-    within(str(path), rows * width, MOST_CELLS, "cells")
+    within(str(path), rows * width, most_cells, "cells")

@@ -130,6 +130,11 @@ def test_a_frequency_table_needs_its_weights(model):
         fit(model, datasets.path("hasselblad"))
 
 
+def test_a_row_number_is_not_fitted_for_want_of_anything_else():
+    with pytest.raises(ValueError, match="'k': it may just number the rows"):
+        fit("missing-normal", {"k": ROWS, "site": LETTERS[ROWS % 3]})
+
+
 def test_all_of_an_array_is_fitted():
     found = prepare("missing-normal", np.c_[ROWS, NOISE[0]], {})
     assert (list(found.arguments["x"]), "number the rows" in found.table.notes[0]) == ([0, 1], True)

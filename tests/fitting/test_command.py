@@ -145,7 +145,7 @@ def test_an_interrupt_leaves_no_trace_file(run, tmp_path, monkeypatch):
 def test_a_refusal_gives_the_flags_that_settle_it(run):
     code, _, err = run("poisson-mixture", datasets.path("hasselblad"))
     assert code == 2
-    assert all(flag in err for flag in ("--weights 'days'", "--ignore 'days'", "--columns 'deaths,days'"))
+    assert all(flag in err for flag in ("--weights 'days'", "--ignore 'deaths'", "--columns 'deaths,days'"))
 
 
 def test_the_options_of_reading_reach_the_file(run, tmp_path):

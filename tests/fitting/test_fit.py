@@ -68,7 +68,7 @@ def test_collapses_are_set_aside_or_reported_and_a_floor_prevents_them():
     some = fit("gaussian-mixture", datasets.load("iris"), components=8, starts=20)
     assert some.converged
     assert np.linalg.eigvalsh(some.params["covariances"]).min() > 1e-9
-    assert any("collapsed" in note for note in some.notes)
+    assert all(words in " ".join(some.notes) for words in ("starts collapsed", "a chance pattern"))
     x = np.r_[np.zeros(30), 10 + np.random.default_rng(0).normal(size=30)]
     every = fit("gaussian-mixture", x, components=2)
     assert (every.verdict, every.converged) == ("collapsing", False)

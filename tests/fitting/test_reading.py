@@ -190,9 +190,9 @@ def test_an_option_settles_what_cannot_be_told(read, text, message, options, fir
     assert next(iter(read(text, **options).values())) == first
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
 def test_another_encoding_must_be_named(read, encoding):
-    with pytest.raises(ValueError, match=f"give its `encoding`.* {encoding}"):
+    with pytest.raises(ValueError, match=f"give its `encoding`.* {encoding[:6]}"):
         read("é\tb\r\n1\t2\r\n", encoding)
     assert read("é\tb\r\n1\t2\r\n", encoding, encoding=encoding) == {"é": [1], "b": [2]}
 
@@ -209,7 +209,7 @@ def workbook():
         ("", "is empty"),
         ("a,b\n", "no rows of data"),
         ("a,a\n1,2\n", "two columns named 'a'"),
-        (workbook(), "If it is a workbook, save it as CSV"),
+        (workbook(), "workbook or an archive, save it as CSV"),
         ("a,b\n3,6,79\n3,8,54\n", "row 2 of the file has a value with no name"),
         ("a,b\n" + "1,2\n" * 3000 + "1,2,3\n", "row 3002 of the file has a value with no name"),
         ('a,b\n1,2\n"3,4\n5,6\n', "row 3 of .* stray quotation mark"),
