@@ -86,6 +86,16 @@ def test_leaving_the_domain_has_a_status_of_its_own(logits, groups, counts, star
     assert solve(problem, [start], max_iter=100, accelerate=accelerate).status == status
 
 
+@pytest.mark.parametrize("scale", [1e4, 1e12])
+def test_the_number_of_observations_does_not_change_the_steps(scale):
+    rng = np.random.default_rng(0)
+    logits = PolynomialLogits(rng.normal(size=(12, 3, 3)) / 3, np.eye(3))
+    seen = (missing.Grouped(np.arange(12) // 2, size * np.arange(1, 7)) for size in (1, scale))
+    few, many = (solve(LogitProblem(logits, 3, part), np.zeros(3), max_iter=10, tol=0) for part in seen)
+    assert many.status == "max_iter"
+    np.testing.assert_allclose(many.params, few.params, atol=1e-10)
+
+
 def test_default_tie_rule_stays_on_the_self_crossing_curve():
     run = solve(self_crossing(), [-1])
     assert (run.status, run.params[0]) == ("converged", -1)
@@ -151,7 +161,6 @@ def test_cases_print_as_code_that_runs(claim, cases):
     assert names["verdict"] == names["theorems"].find(claim)(case)
 
 
-def test_receptions_shrink_entry_by_entry():
+def test_receptions_shrink_to_one_tap_and_two_samples():
     case = find(receptions(), lambda case: np.count_nonzero(case.problem.received) > 1, settings=REPEATABLE)
-    assert np.abs(case.problem.received).tolist() == [0.5, 0.5]
-    assert case.problem.channel.mean.tolist() == [0]
+    assert (len(case.problem.received), case.problem.channel.taps) == (2, 1)

@@ -87,7 +87,7 @@ def test_a_left_projection_may_need_a_start_in_the_domain():
         (lambda: Problem(table().problem.family, DataSet(COINS, [[1, 0]], [0.5])), "family must be the one"),
         (lambda: Geometry(curved_pair().problem).right_projection([1, 1]), "theta has no projection"),
         (lambda: curved_pair(mean=0), "mean must not be zero"),
-        (lambda: split_problems(kinds=["tables"]), "kinds must be a list of names"),
+        (lambda: split_problems(kinds=["tables"]), "kinds must be one of"),
     ],
 )
 def test_bad_input_is_named(build, message):

@@ -18,6 +18,8 @@ from emverify.smooth import Smooth
 from emverify.ties import TieRule, nearest
 from emverify.validation import settle, typed
 
+LARGE = 64
+
 
 @dataclass(frozen=True, eq=False)
 class Proximal:
@@ -69,13 +71,15 @@ class ProximalMethod:
         self.problem, self.information = problem, information
         self.start = checked_start(start, problem.constraint)
 
-    def evaluate(self, x: Array) -> tuple[float, Any]:
-        if not np.abs(x).max() < FAR:
-            return math.nan, None
-        return -float(self.problem.objective.taylor(x)[0]), None
+    def evaluate(self, x: Array) -> tuple[float, float]:
+        value = float(self.problem.objective.taylor(x)[0]) if np.abs(x).max() < FAR else math.nan
+        return -value, value
 
-    def advance(self, x: Array, evaluation: None) -> Array:
-        return self.scheme.advance(x, self.problem.regularizer.around(x))
+    def advance(self, x: Array, value: float) -> Array:
+        # Without convexity, Newton's method must reach a residual that rounding denies to large objectives.
+        large = abs(value) > LARGE and self.problem.objective.convexity < 0
+        unit = 2.0 ** -math.frexp(value)[1] if large else 1.0
+        return self.scheme.advance(x, self.problem.regularizer.around(x), unit)
 
     def distance(self, old: Array, new: Array) -> float:
         return self.scheme.measure(math.dist(old, new) / max(1.0, math.hypot(*new)))

@@ -19,6 +19,9 @@ from emverify.validation import numbers, positive, reals, typed
 
 StepSizes = float | Sequence[float] | Callable[[int], float]
 
+Pulls = tuple[tuple[float, Smooth], ...]
+Subproblem = tuple[Smooth, Minimiser]
+
 MOST_TRIALS = 6
 
 
@@ -64,17 +67,20 @@ class Scheme:
         self.k = 0
         self.tied: list[int] = []
         self.global_steps = self.inexact is None
-        self._subproblems: dict[Any, tuple[Smooth, Minimiser]] = {}
+        self._subproblems: dict[tuple[float, Pulls], Subproblem] = {}
         self._rng = None if self.inexact is None else np.random.default_rng(self.inexact.seed)
 
-    def advance(self, x: Array, first: tuple[Smooth, Array]) -> Array:
-        """The next iterate, all NaN if there is none. `first` is the first regularizer around `x`."""
+    def advance(self, x: Array, first: tuple[Smooth, Array], unit: float = 1.0) -> Array:
+        """The next iterate, all NaN if there is none. `first` is the first regularizer around `x`.
+
+        The whole subproblem is multiplied by `unit`, which moves no minimiser.
+        """
         around = [first, *(regularizer.around(x) for regularizer, _ in self.terms[1:])]
-        weights = [1 / schedule.at(self.k) for _, schedule in self.terms]
+        weights = [unit * (1 / schedule.at(self.k)) for _, schedule in self.terms]
         self.k += 1
         pulls = tuple((weight, function) for weight, (function, _) in zip(weights, around, strict=True))
         tilt: Any = sum(weight * part for weight, (_, part) in zip(weights, around, strict=True))
-        function, minimise = self._subproblem(pulls)
+        function, minimise = subproblem = self._subproblem(unit, pulls)
         optimum = minimise(x, tilt)
         point = self._choose(optimum, x)
         self.global_steps &= optimum.is_global
@@ -85,7 +91,7 @@ class Scheme:
             return x.copy()
         if len(optimum.points) > 1:
             self.tied.append(self.k)
-        return point if self.inexact is None else self._spoil(self.inexact, pulls, tilt, x, point)
+        return point if self.inexact is None else self._spoil(subproblem, pulls, tilt, x, point)
 
     def measure(self, length: float) -> float:
         """A step's length. Standing still proves nothing while a list of step sizes has more to come."""
@@ -96,13 +102,13 @@ class Scheme:
         ties = tuple(k for k in self.tied if k <= run.iterations)
         return replace(run, global_steps=self.global_steps, ties=ties)
 
-    def _subproblem(self, pulls: tuple[tuple[float, Smooth], ...]) -> tuple[Smooth, Minimiser]:
-        if pulls not in self._subproblems:
+    def _subproblem(self, unit: float, pulls: Pulls) -> Subproblem:
+        if (unit, pulls) not in self._subproblems:
             if len(self._subproblems) >= 8:
                 self._subproblems.clear()
-            function = Sum([(1.0, self.objective), *pulls]).simplified()
-            self._subproblems[pulls] = function, self.constraint.minimiser(function)
-        return self._subproblems[pulls]
+            function = Sum([(unit, self.objective), *pulls]).simplified()
+            self._subproblems[unit, pulls] = function, self.constraint.minimiser(function)
+        return self._subproblems[unit, pulls]
 
     def _choose(self, optimum: Optimum, x: Array) -> Array:
         if len(optimum.points) < 2:
@@ -114,12 +120,11 @@ class Scheme:
             raise ValueError(f"ties must return one of the tied points, but returned {chosen}")
         return chosen
 
-    def _spoil(
-        self, inexact: Inexact, pulls: tuple[tuple[float, Smooth], ...], tilt: Array, x: Array, exact: Array
-    ) -> Array:
+    def _spoil(self, subproblem: Subproblem, pulls: Pulls, tilt: Array, x: Array, exact: Array) -> Array:
         """Try ever smaller errors until one gives a step that descends and meets the condition."""
+        (function, minimise), inexact = subproblem, self.inexact
+        assert inexact is not None
         assert self._rng is not None
-        function, minimise = self._subproblem(pulls)
         regularizer, step_size = Sum(pulls), 1 / pulls[0][0]
         direction = inexact.direction(self._rng, len(x))
         pull = regularizer.taylor(exact)[1] - tilt

@@ -2,6 +2,7 @@
 
 import math
 from enum import Enum
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,7 +57,7 @@ class Item:
         values = self.column.values[span]
         if not self.numeric:
             places = {label: place for place, label in enumerate(self.levels, self.gaps)}
-            return np.array([places.get(label, 0) for label in values.tolist()], np.uint8)
+            return np.frombuffer(bytes(map(places.get, values.tolist(), repeat(0))), np.uint8)
         # A few comparisons are quicker than a search, and NaN passes none of them.
         digits = np.zeros(len(values), np.uint8)
         for level in self.levels[1 - self.gaps :]:

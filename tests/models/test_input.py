@@ -78,6 +78,49 @@ def test_refusal_gives_the_cause(call, message):
         call()
 
 
+def with_total(noise):
+    """Column 7 is the sum of the first four, and hardly a row is complete."""
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(500, 20))
+    x[:, 7] = x[:, :4].sum(axis=1) + noise * rng.normal(size=500)
+    return np.where(rng.random(x.shape) < 0.3, np.nan, x)
+
+
+def test_a_total_among_many_gaps_is_refused():
+    with pytest.raises(ValueError, match="column 7 of x is collinear with columns 0, 1, 2, 3"):
+        models.MissingNormal(with_total(0))
+
+
+def test_a_rounded_total_among_many_gaps_keeps_the_likelihood_exact():
+    x = with_total(1e-5)
+    model = models.MissingNormal(x)
+    run = emverify.solve(model, model.random_start(np.random.default_rng(0)), max_iter=250, tol=0)
+    mean, covariance = run.params.values()
+    assert np.linalg.eigvalsh(covariance)[0] < 1e-10
+    assert np.diff(run.logliks).min() > -1e-5
+    direct = 0.0
+    for row, seen in zip(x, ~np.isnan(x), strict=True):
+        part, residual = covariance[np.ix_(seen, seen)], (row - mean)[seen]
+        direct -= (np.linalg.slogdet(2 * np.pi * part)[1] + residual @ np.linalg.solve(part, residual)) / 2
+    # Rounding the covariance moves its least eigenvalue by 1e-5 of itself, in each of some 80 rows.
+    assert run.loglik == pytest.approx(direct, abs=1e-3)
+
+
+def test_both_sweeps_for_gaps_take_the_same_steps(monkeypatch):
+    model = models.MissingNormal(with_total(1), sample_weight=np.arange(500) % 3)
+    start = model.random_start(np.random.default_rng(0))
+    quick = emverify.solve(model, start, max_iter=3, tol=0)
+    monkeypatch.setattr("emverify.models.missing_normal.ILL_CONDITIONED", 0)
+    careful = emverify.solve(model, start, max_iter=3, tol=0)
+    assert_allclose(careful.logliks, quick.logliks, rtol=1e-13)
+    assert_allclose(careful.params["covariance"], quick.params["covariance"], atol=1e-12)
+
+
+def test_floored_makes_a_start():
+    start = MIXTURE.floored(START | {"covariances": [1, 0]})
+    assert emverify.solve(MIXTURE, start, max_iter=0).params["covariances"].tolist() == [1, 0.5]
+
+
 def test_text_labels_and_missing_answers_are_those_of_numbers():
     codes = pd.DataFrame(datasets.load("values")).mask(RNG.random((216, 4)) < 0.1)
     words = codes.map({1.0: "no", 2.0: "yes"}.get).astype("string")
