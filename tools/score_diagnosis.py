@@ -55,16 +55,19 @@ def fits() -> bool:
         ("estimator", lambda fit: (fit.estimator, fit.x)),
         ("black box", mixtures.as_code),
     ):
-        close, false, seconds = 0, 0, []
+        close, false, guesses, unannounced, seconds = 0, 0, 0, 0, []
         for fit in stopped:
             began = time.process_time()
             found = diagnose(*arguments(fit))
             seconds.append(time.process_time() - began)
-            close += mixtures.is_close(found.gap, fit.gap)
+            close += (right := mixtures.is_close(found.gap, fit.gap))
+            guesses += found.gap_range is not None
+            unannounced += not right and found.gap_range is None
             false += found.converged and fit.gap > 0.01
         print(f"{view}: {close} of {FITS} gaps close, {false} false maxima", end=", ")
+        print(f"{guesses} given as guesses, {unannounced} wrong and not given so", end=", ")
         print(f"median {np.median(seconds):.3f} s of CPU")
-        met &= close >= 0.95 * FITS and not false
+        met &= close >= 0.95 * FITS and not false and not unannounced
     print(f"{sum(fit.gap > 0.01 for fit in stopped)} fits were more than 0.01 nats short")
     ranges = [(*bounds, fit.trace_gap) for fit in stopped if (bounds := diagnose(fit.trace).gap_range)]
     for title, chosen in (("all ranges", ranges), ("those above zero", [each for each in ranges if each[0]])):

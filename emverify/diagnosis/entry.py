@@ -32,14 +32,15 @@ def diagnose(*what: Any, **options: Any) -> Diagnosis:
     - `diagnose(run, problem)` or `diagnose(problem, params)`: anything that `solve` takes. Options of
       `solve` that change the step, such as `ties`, must be given again.
     - `diagnose(instance)` or `diagnose(run, instance)`: one of `emverify.instances`.
-    - `diagnose(trace, loglik=None, columns=None)`: a `Run` alone, a list of log-likelihoods, a data frame, a
-      dict of columns, or the path of a CSV file, which also takes `separator` and `encoding`. `loglik` and
-      `columns` name the column of log-likelihoods and those of parameters.
+    - `diagnose(trace, loglik=None, columns=None, missing=None)`: a `Run` alone, a list of log-likelihoods, a
+      data frame, a dict of columns, or the path of a CSV file. `loglik` and `columns` name the column of
+      log-likelihoods and those of parameters. `missing`, and a file's `separator`, `decimal`, `header` and
+      `encoding`, are as in `fit`.
     - `diagnose(fit)`: the diagnosis that a result of `fit` carries.
 
     The first four go on from where the run stopped, for at most `max_steps=10_000` steps. With
-    `keep_zeros=True`, probabilities that are exactly zero there are part of the model, as they always are
-    for an HMM whose transitions you set yourself.
+    `keep_zeros=True`, probabilities that are exactly zero there are part of the model, as they are anyway
+    in an HMM whose transitions you set yourself.
 
     Returns a `diagnosis.Diagnosis`. Raises `TypeError` for a call of none of these forms. An error that your
     code raises at `params` is passed on, and one that it raises later becomes part of the diagnosis.

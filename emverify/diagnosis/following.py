@@ -60,7 +60,8 @@ class Follower:
         self.opaque = isinstance(setting.problem, BlackBox)
         noise = rounding(walker.level, self.start)
         names = [layout.label(entry) for entry in range(layout.size)]
-        self.reader = Reader(names, list(variances(layout, self.start)), noise, ARRIVED + 100 * noise)
+        spreads, slack = list(variances(layout, self.start)), ARRIVED + 100 * noise
+        self.reader = Reader(names, spreads, noise, slack, loglik=walker.loglik)
 
     @property
     def level(self) -> float:

@@ -1,7 +1,7 @@
 """What the record of a run shows by itself: section 7.4's ways to fail, a fall, and a NaN."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import numpy as np
 from emverify.diagnosis.courses import Track, block_of, cut, relative
 from emverify.diagnosis.result import Diagnosis, Stretch
 from emverify.diagnosis.tails import decay
-from emverify.diagnosis.variances import Variance, collapse_along
+from emverify.diagnosis.variances import Collapse, Variance, collapse_along, spike
 from emverify.numerics import Array, Indices
 
 STANDING = 1e-6  # nats over the last quarter of a run
@@ -28,6 +28,8 @@ class Reader:
     """The largest fall that is put down to rounding or to a tiny ridge."""
     rounding: float = 0.0
     """Of a parameter, if it was printed with few digits."""
+    loglik: Callable[[Array], float] | None = None
+    """Of a row of a path, if there is code to call."""
 
     @cached_property
     def _blocks(self) -> Indices:
@@ -81,10 +83,17 @@ class Reader:
             evidence.append(f"In that step {culprit} changed most, for its size.")
         return Diagnosis("decreasing", reason, tuple(evidence), onset=step, culprit=culprit)
 
-    def collapse(self, course: Stretch, *, broke: bool = False) -> Diagnosis | None:
+    def vanishing(self, course: Stretch, *, broke: bool = False) -> Collapse | None:
         if course.path is None or len(course.path) < 2:
             return None
-        if not (found := collapse_along(self.variances, course.path, course.logliks, broke=broke)):
+        return collapse_along(self.variances, course.path, course.logliks, broke=broke)
+
+    def collapse(self, course: Stretch, *, broke: bool = False) -> Diagnosis | None:
+        if course.path is None or not (found := self.vanishing(course, broke=broke)):
+            return None
+        if not (
+            found.evident or (self.loglik and spike([found.variance], course.path[found.end], self.loglik))
+        ):
             return None
         name, step = found.variance.name, int(course.steps[found.onset])
         rise = course.logliks[-1] - course.logliks[found.onset]

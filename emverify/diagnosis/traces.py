@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
@@ -11,17 +10,15 @@ from emverify.diagnosis.advice import advised
 from emverify.diagnosis.courses import cut, stretch
 from emverify.diagnosis.logs import Trace
 from emverify.diagnosis.result import ARRIVED, Diagnosis, Stretch, rounded
+from emverify.diagnosis.standstill import CALL, FEWEST, MORE_DIGITS, leaving, settled
 from emverify.diagnosis.subject import rounding
 from emverify.diagnosis.symptoms import Reader
 from emverify.diagnosis.tails import RESOLVED, decay, last_decay
 
-CALL = "Give emverify.diagnose the step and the log-likelihood, so that it can go on and measure."
-MORE_DIGITS = "print it with 12 or more"
 RESTARTS = (
     "After the fall it rises as from a new start. If the log holds several runs, give one, or number the "
     "steps of each from its start. Otherwise look for what resets or disturbs the parameters at that step."
 )
-FEWEST = 6
 
 
 def diagnose_trace(trace: Trace) -> Diagnosis:
@@ -41,6 +38,8 @@ def diagnose_trace(trace: Trace) -> Diagnosis:
         found = (
             found or reader.breakdown(course, None) or reader.collapse(course) or _unbroken(reader, course)
         )
+    if found.verdict != "collapsing":
+        found = _unless_a_variance(reader, course, found)
     if found.verdict == "decreasing" and _starts_again(reader, course):
         found = replace(found, advice=RESTARTS)
     params = None if path is None else dict(zip(names, path[count - 1].tolist(), strict=True))
@@ -71,6 +70,19 @@ def _reader(course: Stretch, names: list[str]) -> Reader:
     return Reader(names, columns.spreads(names, course.path), noise, slack, digits)
 
 
+def _unless_a_variance(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
+    """For a column that vanishes amid large gains, and whose name does not say what it is."""
+    if not (vanishing := reader.vanishing(cut(course, slice(reader.first_fall(course))), broke=True)):
+        return found
+    doubt = (
+        f"{vanishing.variance.name} goes to zero as the likelihood rises. If it is a variance, this is a "
+        "collapse; if it is a probability or a rate, it is only a bound."
+    )
+    if found.converged:
+        return Diagnosis("undecided", doubt, advice=f"Put 'var' or 'prob' in its name. Or: {CALL}")
+    return replace(found, evidence=(*found.evidence, doubt))
+
+
 def _starts_again(reader: Reader, course: Stretch) -> bool:
     fall, gains = reader.first_fall(course) or 0, np.diff(course.logliks)
     after = gains[fall : fall + 2]
@@ -95,7 +107,7 @@ def _unbroken(reader: Reader, course: Stretch) -> Diagnosis:
     gains = np.diff(course.logliks)
     found = Diagnosis("undecided", "", advice=CALL)
     if len(gains) > 1 and gains[-1] <= 4 * reader.noise and reader.noise < ARRIVED:
-        return _settled(reader, course, _with_rates(reader, course, found))
+        return settled(reader, course, _with_rates(reader, course, found))
     if len(gains) < FEWEST - 1:
         return replace(found, reason=f"The trace is too short: it takes {FEWEST} rows to see a trend.")
     stride = float(np.diff(course.steps).mean())
@@ -116,8 +128,8 @@ def _unbroken(reader: Reader, course: Stretch) -> Diagnosis:
             reason = f"The log-likelihood still rises, but has too few digits to show a trend: {MORE_DIGITS}."
             found = replace(found, reason=reason)
         if gains[-1] < 10 * RESOLVED * reader.noise < ARRIVED or gains[-1] < 1e-12 * abs(course.logliks[-1]):
-            return _settled(reader, course, _with_rates(reader, course, found))
-        return _leaving(reader, course) or replace(found, evidence=(last,))
+            return settled(reader, course, _with_rates(reader, course, found))
+        return leaving(reader, course) or replace(found, evidence=(last,))
     done = gains[-1] if early else 0.0
     low, guess, high = (max(value - done, 0.0) for value in (bounds[0], tail.left, bounds[1]))
     found = replace(_with_rates(reader, course, found), gap=guess, gap_range=(low, high))
@@ -135,7 +147,7 @@ def _unbroken(reader: Reader, course: Stretch) -> Diagnosis:
             gap_exponent=found.gap_exponent,
         )
     if high <= ARRIVED:
-        return _settled(reader, course, found)
+        return settled(reader, course, found)
     if low <= ARRIVED / 10:
         return replace(found, reason="The run may have arrived, or may have a little left to gain.")
     left = f"{rounded(low)} to {rounded(high)} nats are left"
@@ -161,73 +173,3 @@ def _with_rates(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
         found = rates.linear(found, rate, gains.factor if gains and gains.linear else None)
         return replace(found, missing_information=rate)
     return replace(found, slowest=None)
-
-
-def _leaving(reader: Reader, course: Stretch) -> Diagnosis | None:
-    """A column that moves ever faster while the log-likelihood all but stands."""
-    if course.path is None or len(course.path) <= FEWEST or np.ptp(course.logliks[-FEWEST:]) > ARRIVED:
-        return None
-    moves = np.abs(np.diff(course.path[-FEWEST - 1 :], axis=0))
-    ratios = moves[1:] / moves[:-1]
-    steady = (ratios.min(axis=0) > 1.001) & (np.ptp(ratios, axis=0) < 0.2 * (ratios.min(axis=0) - 1))
-    if not steady.any():
-        return None
-    column = int(np.where(steady, moves[-1], 0).argmax())
-    name, rate = reader.names[column], float(ratios[-1, column])
-    reason = (
-        f"The log-likelihood all but stands, while each step of {name} is {rate:.4f} times the one before."
-    )
-    return Diagnosis("saddle", reason, rate=rate, slowest=name)
-
-
-def _unseen(course: Stretch, digit: float) -> float:
-    """What may be left where gains are lost in rounding: as many steps again, at the least pace that fits."""
-    steps, logliks = course.steps, course.logliks
-    paces = (np.maximum(logliks[-1] - logliks[:-1], 0) + digit) / (steps[-1] - steps[:-1])
-    return float(paces.min() * max(steps[-1], steps[-1] - steps[0]))
-
-
-def _settled(reader: Reader, course: Stretch, found: Diagnosis) -> Diagnosis:
-    """The log-likelihood has stopped. Only the parameters can say whether that is at a maximum."""
-    if leaving := _leaving(reader, course):
-        return leaving
-    stopped = "The log-likelihood has stopped rising"
-    digit = max(columns.quantum(np.unique(course.logliks)[-20:]), 2 * reader.noise)
-    unseen = _unseen(course, digit)
-    if not found.gap_range and unseen > ARRIVED + 3 * digit:
-        reason = f"The log-likelihood has too few digits to show whether it has stopped: {MORE_DIGITS}."
-        return replace(found, reason=reason)
-    if not found.gap_range and found.lojasiewicz == 0.5:
-        found = replace(found, gap=0.0, gap_range=(0.0, unseen))
-    if course.path is None:
-        reason = f"{stopped}, but it alone cannot tell a maximum from a saddle or a plateau."
-        return replace(found, reason=reason, advice=f"Log the parameters too. Or: {CALL}")
-    path = course.path
-    longest = int(np.nanargmax(course.lengths))  # type: ignore[arg-type]
-    if longest > 2 and course.logliks[-1] - course.logliks[longest - 1] <= ARRIVED:
-        # Far enough out, rounding stops an escape, and what follows looks like convergence.
-        reason = f"{stopped}, but the longest step came after that: it does not pin the parameters down."
-        return reader.escape(cut(course, slice(longest + 1))) or replace(found, reason=reason)
-    sizes = np.maximum(np.abs(path).max(axis=0), 1e-300)
-    moves = (np.abs(np.diff(path, axis=0)) / sizes).max(axis=1)
-    ahead = moves[-1] / (1 - found.rate) if found.rate and found.rate < 1 else 100 * moves[-1]
-    if found.exponent is not None or ahead > 1e-3 or not moves[-1] < 1e-3 * moves.max():
-        how = "still move" if moves[-1] else "never moved"
-        return replace(found, reason=f"{stopped}, but the parameters {how}. Small gains do not show arrival.")
-    if sign := columns.symmetry(reader.names, path, reader.variances):
-        reason = f"The run has converged, but {sign}. On such a symmetric path a saddle looks like a maximum."
-        return replace(found, reason=reason, advice=f"Run again from a perturbed start. Or: {CALL}")
-    found = replace(
-        found, gap=found.gap or 0.0, gap_range=found.gap_range or (0.0, unseen), steps_needed=0, advice=""
-    )
-    caveat = (
-        "A trace cannot rule out a saddle, but only a start with a symmetry leads to one, and none shows."
-    )
-    found = replace(found, evidence=(*found.evidence, caveat))
-    vanished = (np.abs(path[-1]) < 1e-6 * sizes) & (path >= 0).all(axis=0)
-    if bound := list(filter(columns.is_a_chance, compress(reader.names, vanished))):
-        reason = f"The log-likelihood and the parameters have converged, with {bound[0]} at zero."
-        return replace(found, verdict="boundary", reason=reason, culprit=bound[0], missing_information=None)
-    for name in list(compress(reader.names, vanished))[:1]:
-        found = replace(found, evidence=(*found.evidence, f"{name} ends at zero, which may be its bound."))
-    return replace(found, verdict="maximum", reason="The log-likelihood and the parameters have converged.")

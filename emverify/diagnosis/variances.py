@@ -1,6 +1,7 @@
 """What may be a variance, and whether one is going to zero while the likelihood grows without bound."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from emverify.numerics import Array, Indices
 # One row on a spike gains half a nat each time that its variance shrinks e-fold.
 PER_FOLD = 0.2
 THIN, GONE = 1e-3, 1e-12  # shares of its earlier size
+_SPREAD = re.compile(r"(?i)var|cov|sig(?!n)|σ|std|sd|scale|psi|tau|noise|^[sv](\b|[_\d])")
 
 
 class Variance(NamedTuple):
@@ -20,6 +22,11 @@ class Variance(NamedTuple):
     name: str
     entries: Indices
     """Square, so one by one for a single entry."""
+
+    @property
+    def evident(self) -> bool:
+        """Whether its shape or its name says that it is no probability, rate or intensity."""
+        return len(self.entries) > 1 or bool(_SPREAD.search(self.name))
 
     def thinnest(self, path: Array) -> tuple[Array, Array]:
         """For each row of `path`, the least variance and its axis, found whatever the columns' units."""
@@ -56,6 +63,10 @@ class Collapse(NamedTuple):
     """The row from which it shrinks fast."""
     before: float
     after: float
+    end: int
+    """The last row before rounding takes over."""
+    evident: bool
+    """A probability may vanish too while others gain, but it does not gain the same at each fold."""
 
 
 def variances(layout: Layout, point: Array) -> Iterator[Variance]:
@@ -89,7 +100,10 @@ def collapse_along(
         if ongoing and logliks[last + 1] - logliks[last] > PER_FOLD * folds[last]:
             while onset and folds[onset - 1] > 0.05:
                 onset -= 1
-            found.append((shares[end], Collapse(variance, onset, widths[onset], max(widths[end], 0))))
+            paid = (np.diff(logliks[onset : last + 2]) / folds[onset : last + 1])[-4:]
+            evident = variance.evident or bool(len(paid) == 4 and np.ptp(paid) < 0.01 * paid.max())
+            collapse = Collapse(variance, onset, widths[onset], max(widths[end], 0), end, evident)
+            found.append(((not evident, shares[end]), collapse))
     return min(found, key=lambda pair: pair[0])[1] if found else None
 
 

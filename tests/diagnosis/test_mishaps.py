@@ -88,6 +88,47 @@ def test_a_rounded_log_of_a_slow_run_is_no_maximum(decimals, steps):
     assert not diagnose({"loglik": run.logliks.round(decimals), **columns}).converged
 
 
+def bernoulli_step(p, x):
+    logs = np.log(np.where(x[:, None], p, 1 - p)).sum(axis=2)
+    shares = np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
+    return (shares.T @ x / shares.sum(axis=0)[:, None]).clip(0, 1)
+
+
+def bernoulli_loglik(p, x):
+    """NaN once a chance is 0 or 1, as in much code."""
+    return np.logaddexp.reduce(x @ np.log(p).T + (1 - x) @ np.log(1 - p).T, axis=1).sum()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_chance_that_vanishes_is_no_collapse(seed):
+    rng = np.random.default_rng(seed)
+    x = 1.0 * (rng.random((150, 10)) < rng.beta(0.3, 0.3, (3, 10))[rng.integers(3, size=150)])
+    box, first = emverify.BlackBox(bernoulli_step, bernoulli_loglik, x), rng.uniform(0.3, 0.7, (3, 10))
+    with np.errstate(all="ignore"):
+        run = emverify.solve(box, first, max_iter=20, tol=0, keep_path=True)
+    assert np.min(run.path) < 1e-6
+    for found in diagnose(run), diagnose(bernoulli_step, bernoulli_loglik, first, x):
+        assert found.verdict != "collapsing"
+
+
+@pytest.mark.parametrize("ridge", [0, 1e-6])
+def test_a_variance_of_any_name_collapses_in_code_and_is_in_doubt_in_a_log(ridge):
+    def named(p):
+        return dict(zip(KINDS, p.reshape(3, 2), strict=True))
+
+    def packed_step(p, x):
+        return np.concatenate(list(step(named(p), x, ridge).values()))
+
+    x, first = np.append(sample(0, 50), 6.0), np.array([0.5, 0.5, 0, 4, 1, 1])
+    box = emverify.BlackBox(packed_step, lambda p, x: loglik(named(p), x), x)
+    found = diagnose(box, first)
+    assert (found.verdict, found.culprit) == ("collapsing", "params[5]")
+    with np.errstate(all="ignore"):
+        logged = diagnose(emverify.solve(box, first, max_iter=40, tol=0, keep_path=True))
+    assert not logged.converged
+    assert "params[5] goes to zero" in str(logged)
+
+
 def test_runs_that_follow_each_other_in_a_log_are_pointed_out():
     rising = -100 - 5 * 0.8 ** np.arange(30)
     dip = rising - 3 * (np.arange(30) == 20)

@@ -145,7 +145,7 @@ ENTRIES = [
     form("run", lambda: stopped(60) | GOING_ON, lambda: stopped(200_000)),
     form("point", lambda: {"problem": mixture(), "params": START} | GOING_ON),
     form("instance", lambda: {"instance": emverify.instances.abo(), "step_sizes": 1.0} | GOING_ON),
-    form("trace", lambda: log(20), lambda: log(1_000_000)),
+    form("trace", lambda: log(20), lambda: log(1_000_000), called={"trace": "column 'a'"}),
     form("fit", lambda: {"fit": fit()}),
     *(plot(name, lambda: {"result": diagnosis()}) for name in HISTORIES.split()),
     plot("parameter_paths", lambda: {"result": diagnosis(), "block": "means"}),
