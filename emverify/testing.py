@@ -8,14 +8,17 @@ import pytest
 from hypothesis import strategies as st
 
 from emverify import theorems
+from emverify.families import Family
 from emverify.instances import Case
+from emverify.instances.describe import complete_law
+from emverify.oracles.laws import Law
 from emverify.strategies.schemes import step_sizes, with_options
 from emverify.theorems.claim import Claim
 from emverify.theorems.tally import Tally
 from emverify.theorems.trial import Plan, Property
 from emverify.validation import typed
 
-__all__ = ["all_claims_test"]
+__all__ = ["all_claims_test", "law_of"]
 
 # Steps above 1 are not provably global on every problem.
 _DRAWN = {"step_sizes": step_sizes(largest=1), "spare_penalty": step_sizes(smallest=4, largest=64)}
@@ -41,6 +44,11 @@ def all_claims_test(cases: st.SearchStrategy[Case]) -> Callable[..., None]:
         _conclude(request, claim, tally)
 
     return test
+
+
+def law_of(family: Family) -> Law:
+    """The `oracles.law` of a built-in family: the complete half of the oracle for a new missing-data map."""
+    return complete_law(typed("family", family, Family, "one of emverify's families"))
 
 
 def claim_test(

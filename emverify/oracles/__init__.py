@@ -1,6 +1,8 @@
-"""Independent answers to check the library against. Nothing here imports the rest of emverify."""
+"""A second description of a family or a map, as weighted points, to check the library against.
 
-from emverify.oracles.laws import Law, Oracle, Term
-from emverify.oracles.rules import atoms
+Nothing here imports the rest of emverify.
+"""
 
-__all__ = ["Law", "Oracle", "Term", "atoms"]
+from emverify.oracles.given import law, oracle
+
+__all__ = ["law", "oracle"]

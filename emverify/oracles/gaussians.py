@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emverify.oracles.ranks import solution_set
-from emverify.oracles.rules import Array, Nodes, Rule, interval, weighed
+from emverify.oracles.rules import Array, Nodes, Rule, interval, weighed, within_reach
 
 
 class Normal(NamedTuple):
@@ -55,6 +55,8 @@ def given(normal: Normal, matrix: Array, value: Array) -> Rule:
     """The law given `matrix·x = value`. A matrix with no rows gives the complete law."""
     point, directions = solution_set(matrix, value)
     free = len(directions)
+    if normal.covariance is None:
+        within_reach(f"a case with {free} normal variables", 3**free * normal.size * (normal.size + 3) // 2)
     standard, probabilities = _standard(free, quartic=normal.covariance is None)
 
     def nodes(theta: Array) -> Nodes:

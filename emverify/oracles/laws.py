@@ -10,6 +10,8 @@ from emverify.oracles.derivatives import along
 from emverify.oracles.ranks import echelon
 from emverify.oracles.rules import Array, Nodes, Rule
 
+MOST_KEPT = 10_000_000  # entries of the nodes that a law remembers
+
 
 class Term(NamedTuple):
     share: float
@@ -25,6 +27,25 @@ class Law:
         self.terms = [Term(1.0, terms)] if isinstance(terms, Rule) else list(terms)
         self._seen: dict[bytes, list[Nodes]] = {}
 
+    @property
+    def dimension(self) -> int:
+        _, rule, matrix = self.terms[0]
+        return int((rule.support if matrix is None else matrix).shape[1])
+
+    def __add__(self, other: "Law") -> "Law":
+        if not isinstance(other, Law):
+            return NotImplemented
+        if other.dimension != self.dimension:
+            raise ValueError(f"laws of {self.dimension} and of {other.dimension} statistics cannot be added")
+        return Law(self.terms + other.terms)
+
+    def __mul__(self, share: float) -> "Law":
+        if not 0 < share < np.inf:
+            raise ValueError(f"the share of a law must be positive, but it is {share}")
+        return Law([term._replace(share=term.share * float(share)) for term in self.terms])
+
+    __rmul__ = __mul__
+
     def pulled_back(self, matrix: Array) -> "Law":
         """The same law in a parameter `u`, where `θ = matrix·u`."""
         return Law([t._replace(matrix=matrix if t.matrix is None else t.matrix @ matrix) for t in self.terms])
@@ -32,9 +53,11 @@ class Law:
     def nodes(self, theta: Array) -> Iterator[tuple[float, Nodes]]:
         key = theta.tobytes()
         if key not in self._seen:
-            if len(self._seen) > 1000:
+            found = [_nodes(term, theta) for term in self.terms]
+            # Each term's objects weigh as much as fifty entries.
+            if len(self._seen) * sum(50 + nodes.statistics.size for nodes in found) > MOST_KEPT:
                 self._seen.clear()
-            self._seen[key] = [_nodes(term, theta) for term in self.terms]
+            self._seen[key] = found
         return zip((term.share for term in self.terms), self._seen[key], strict=True)
 
     def log_mass(self, theta: Array) -> float:

@@ -1,16 +1,23 @@
 """Enumeration and quadrature: a rule lists points of a space or a fibre, with their probabilities."""
 
-import itertools
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln, roots_genlaguerre, roots_jacobi, roots_legendre
+from scipy.special import gammaln, log_expit, roots_legendre
 
 Array = NDArray[np.float64]
+
+DEPTH = 45  # a density that has fallen by this many nats adds nothing to a sum
+MOST_ENTRIES = 10_000_000  # in one rule's table of points by statistics
+
+
+def within_reach(name: str, entries: int) -> None:
+    if entries > MOST_ENTRIES:
+        raise ValueError(f"{name} needs an oracle of {entries:,} entries, and the limit is {MOST_ENTRIES:,}")
 
 
 class Nodes(NamedTuple):
@@ -34,12 +41,13 @@ def weighed(statistics: Array, log_weights: Array, theta: Array) -> Nodes:
     return Nodes(float(top + math.log(total)), statistics, masses / total)
 
 
-def atoms(statistics: Any, weights: Any) -> Rule:
+def atoms(statistics: Array, weights: Array) -> Rule:
     """A base measure on listed points: exact for a finite space, and a quadrature rule for any other."""
-    weights = np.asarray(weights, float)
-    kept = np.asarray(statistics, float)[weights > 0]
-    log_weights = np.log(weights[weights > 0])
-    return Rule(lambda theta: weighed(kept, log_weights, theta), kept)
+    return _listed(statistics[weights > 0], np.log(weights[weights > 0]))
+
+
+def _listed(statistics: Array, log_weights: Array) -> Rule:
+    return Rule(lambda theta: weighed(statistics, log_weights, theta), statistics)
 
 
 def poisson() -> Rule:
@@ -54,44 +62,73 @@ def poisson() -> Rule:
 
 def poisson_total(cells: int, total: int) -> Rule:
     """Every way to put `total` counts in the cells."""
-    picks = itertools.combinations_with_replacement(range(cells), total)
-    counts = np.array([[pick.count(cell) for cell in range(cells)] for pick in picks], float)
-    return atoms(counts, np.exp(-gammaln(counts + 1).sum(axis=1)))
+    within_reach(
+        f"a case with a total of {total} in {cells} cells", cells * math.comb(total + cells - 1, total)
+    )
+    counts = np.full((1, 1), float(total))
+    for _ in range(cells - 1):  # split the last cell in every way
+        ways = counts[:, -1].astype(int) + 1
+        moved = np.arange(ways.sum()) - np.repeat(ways.cumsum() - ways, ways)
+        counts = np.column_stack([np.repeat(counts, ways, axis=0), moved])
+        counts[:, -2] -= moved
+    corners = total * np.eye(cells)
+    return _listed(counts, -gammaln(counts + 1).sum(axis=1))._replace(support=corners)
 
 
 def gamma(shape: float) -> Rule:
-    points, weights = _laguerre(shape)
-    log_total = math.log(weights.sum()) - math.lgamma(shape)
-
-    def nodes(theta: Array) -> Nodes:
-        return Nodes(
-            log_total - shape * math.log(-theta[0]), points[:, None] / -theta[0], weights / weights.sum()
-        )
-
-    return Rule(nodes, np.array([[1.0], [2.0]]))
+    points, probabilities = _laguerre(shape)
+    return Rule(
+        lambda theta: Nodes(-shape * math.log(-theta[0]), points[:, None] / -theta[0], probabilities),
+        np.array([[1.0], [2.0]]),
+    )
 
 
 def gamma_total(shapes: Array, total: float) -> Rule:
     """One gamma variable at `total`, or two along the segment on which they sum to it."""
+    log_scale = (shapes.sum() - 1) * math.log(total) - gammaln(shapes).sum()
     if len(shapes) == 1:
-        return atoms([[total]], [total ** (shapes[0] - 1) / math.gamma(shapes[0])])
-    shares, weights = _beta(float(shapes[0]), float(shapes[1]))
-    scale = total ** (shapes.sum() - 1) / math.gamma(shapes[0]) / math.gamma(shapes[1])
-    segment = atoms(total * np.column_stack([shares, 1 - shares]), scale * weights)
-    return segment._replace(support=total * np.eye(2))
+        return _listed(np.array([[total]]), np.array([log_scale]))
+
+    def place(u: Array) -> tuple[Array, Array]:
+        logs = log_expit(np.column_stack([u, -u]))
+        return total * np.exp(logs), log_scale + logs.dot(shapes)
+
+    return Rule(_on_the_line(place, shapes.min()), total * np.eye(2))
 
 
 def gamma_tail(shape: float, limit: float, side: str) -> Rule:
-    if side == "left":
-        shares, weights = _beta(shape, 1.0)
-        below = atoms(limit * shares[:, None], limit**shape / math.gamma(shape) * weights)
-        return below._replace(support=np.array([[0.0], [limit]]))
+    def place(u: Array) -> tuple[Array, Array]:
+        """x/limit is the logistic function of u, or its reciprocal. Both have |dx/du| = x·expit(−u)."""
+        logs = math.log(limit) + log_expit(u) * (1 if side == "left" else -1)
+        return np.exp(logs)[:, None], shape * logs + log_expit(-u) - math.lgamma(shape)
+
+    return Rule(_on_the_line(place, min(shape, 1) if side == "left" else 1), np.array([[limit], [2 * limit]]))
+
+
+def _on_the_line(place: Callable[[Array], tuple[Array, Array]], decay: float) -> Callable[[Array], Nodes]:
+    """The trapezoidal rule, which is exact to rounding once it resolves a smooth peak on the whole line.
+
+    `place(u)` gives the statistics and the log density. That falls at least like `−decay·|u|`.
+    """
+    reach = 30 + DEPTH / min(decay, 1)
+    widest = np.arange(-reach, reach, 1 / 8)
+    first = place(widest)
 
     def nodes(theta: Array) -> Nodes:
-        logs, log_weights = interval(math.log(limit), math.log(limit + (50 + 5 * shape) / -theta[0]))
-        return weighed(np.exp(logs)[:, None], log_weights + shape * logs - math.lgamma(shape), theta)
+        u, (statistics, logs) = widest, first
+        for _ in range(8):
+            exponents = statistics.dot(theta) + logs
+            low, high = np.flatnonzero(exponents >= exponents.max() - DEPTH)[[0, -1]]
+            if high - low >= 48:
+                break
+            u = np.linspace(u[max(low - 1, 0)], u[min(high + 1, len(u) - 1)], 129)
+            statistics, logs = place(u)
+        else:
+            low, high = 0, len(u)
+        width = (u[-1] - u[0]) / (len(u) - 1)
+        return weighed(statistics[low:high], logs[low:high] + math.log(width), theta)
 
-    return Rule(nodes, np.array([[limit], [2 * limit]]))
+    return nodes
 
 
 def interval(lower: float, upper: float) -> tuple[Array, Array]:
@@ -112,11 +149,7 @@ def _legendre() -> tuple[Array, Array]:
 
 @cache
 def _laguerre(shape: float) -> tuple[Array, Array]:
-    return roots_genlaguerre(4, shape - 1)
-
-
-@cache
-def _beta(a: float, b: float) -> tuple[Array, Array]:
-    """Points and weights for the weight function s^(a−1) (1−s)^(b−1) on [0, 1]."""
-    points, weights = roots_jacobi(40, b - 1, a - 1)
-    return (points + 1) / 2, weights / 2 ** (a + b - 1)
+    """Gauss's four points for the gamma law. scipy's weights sum to Γ(shape), which overflows."""
+    k = np.arange(4)
+    points, vectors = np.linalg.eigh(np.diag(2 * k + shape) + np.diag(np.sqrt(k * (k + shape - 1))[1:], -1))
+    return points, vectors[0] ** 2

@@ -5,27 +5,17 @@ from typing import Any
 
 # Loaded on first use: the strategies for users' inputs must not pull in the solver.
 _HOMES = {
-    "amari_problems": "geometry",
     "constraint_sets": "exponential",
     "count_inputs": "inputs",
     "exact_cases": "exact",
-    "inexact_steps": "schemes",
-    "logit_cases": "logits",
     "minimal_families": "exponential",
     "missing_inputs": "inputs",
     "missing_maps": "exponential",
     "mixture_inputs": "inputs",
-    "model_cases": "models",
-    "prescribed_rates": "constructed",
     "problems": "exponential",
     "problems_around": "exponential",
-    "quadratics": "schemes",
-    "receptions": "channel",
     "sequence_inputs": "inputs",
     "split_problems": "geometry",
-    "step_sizes": "schemes",
-    "tied_branches": "constructed",
-    "with_options": "schemes",
 }
 
 __all__ = list(_HOMES)

@@ -49,7 +49,8 @@ class Dice:
 
     def count(self, low: int, high: int) -> int:
         """A drawn integer, which shrinks on its own."""
-        return low if low == high else self.draw(st.integers(low, high))
+        # Hypothesis copies draws of one kind over each other, which would spoil the seed.
+        return low if low == high else self.draw(st.sampled_from(range(low, high + 1)))
 
     def choice(self, options: Sequence[T]) -> T:
         """A drawn option, which shrinks to the first."""

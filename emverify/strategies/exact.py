@@ -7,22 +7,21 @@ import numpy as np
 from hypothesis import strategies as st
 
 from emverify.instances.exact import ExactCase
+from emverify.strategies.arguments import dimensions_of
 from emverify.strategies.dice import Dice
-from emverify.strategies.recipes import MOST_DIMENSIONS
 
 _ROOTS = [Fraction(1), *(Fraction(p, q) ** s for p, q in [(4, 3), (3, 2), (2, 1)] for s in (1, -1))]
 _NEAR = 1 + Fraction(1, 2**20)
 
 
 def exact_cases(*, dimensions: Sequence[int] = (2, 1, 3)) -> st.SearchStrategy[ExactCase]:
-    """Minimal families with a few observed groups, whose M step always exists, at two distinct parameters.
+    """Each an `ExactCase`: a minimal finite family with a few observed groups, at two distinct parameters.
 
-    Some have statistics in halves or thirds, and some have parameters that differ by only 1e-6.
+    `dimensions` lists numbers of parameters, from 1 to 8. The M step always exists. Some cases have
+    statistics in halves or thirds, and some have parameters that differ by only 1e-6.
     """
-    if not dimensions or not set(dimensions) <= set(range(1, MOST_DIMENSIONS + 1)):
-        raise ValueError(f"dimensions must be numbers from 1 to {MOST_DIMENSIONS}, but it is {dimensions!r}")
     # Shapes with both an accurate and a spare part come twice.
-    shapes = [(n, m) for n in dimensions for m in (*range(1, n), *range(1, n + 1))]
+    shapes = [(n, m) for n in dimensions_of(dimensions) for m in (*range(1, n), *range(1, n + 1))]
     return _cases(shapes)
 
 

@@ -1,6 +1,7 @@
 """Strategies for exponential families, missing-data maps, constraint sets and whole problems."""
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import islice, product
 from typing import Any, Literal
 
 import numpy as np
@@ -10,13 +11,15 @@ from emverify import ties
 from emverify.constraints import Constraint
 from emverify.families import Family
 from emverify.instances.case import Case
+from emverify.instances.describe import oracle_for
 from emverify.methods.problem import Problem
 from emverify.missing import Missing
 from emverify.oracles.laws import Oracle
+from emverify.strategies.arguments import MOST_DIMENSIONS, dimensions_of, names
 from emverify.strategies.dice import Dice
-from emverify.strategies.recipes import MOST_DIMENSIONS, RECIPES, Built, Recipe, Spec
+from emverify.strategies.recipes import RECIPES, Built, Recipe, Spec
 from emverify.strategies.sets import SET_KINDS, build_set
-from emverify.validation import positive
+from emverify.validation import function, one_of, positive, typed, whole
 
 FAMILIES = tuple(dict.fromkeys(recipe.family for recipe in RECIPES))
 MAPS = tuple(dict.fromkeys(recipe.missing for recipe in RECIPES))
@@ -39,10 +42,12 @@ def problems(
     dimensions: Collection[int] = DIMENSIONS,
     fibre_dimension: Fibre = "any",
 ) -> st.SearchStrategy[Case]:
-    """Problems with a start and a second parameter. Every run from them is bounded and interior.
+    """Each a `Case` with a start and a second parameter. Every run from it is bounded and interior.
 
+    `families`, `maps` and `constraints` list the kinds to draw from. The defaults are all that there are,
+    except the constraint "surface", whose steps are only local. `dimensions` lists numbers of parameters.
     `fibre_dimension` is the dimension m of V: a number, "positive", "partial" (0 < m < n), "full" or "any".
-    About one problem in six is badly conditioned.
+    About one problem in six is badly conditioned. Raises `ValueError` if no problem fits all the arguments.
     """
     return _problems(_menu(families, maps, constraints, dimensions, fibre_dimension))
 
@@ -56,17 +61,23 @@ def problems_around(
     reach: Any,
     constraints: Sequence[str] = SOLVED_GLOBALLY,
 ) -> st.SearchStrategy[Case]:
-    """Problems on a given family and map, with drawn constraint sets and starts within `centre ± reach`.
+    """Each a `Case` on this family and map, with a drawn constraint set and a start within `centre ± reach`.
 
-    That box must lie inside the domain. `oracle` builds the independent description that a new family
-    or map needs.
+    That box must lie inside the family's domain. A custom family or map needs `oracle`, a function of no
+    arguments that returns an `oracles.oracle`. `constraints` is as for `problems`.
     """
-    require_names("constraints", constraints, CONSTRAINTS)
-    kinds = [name for name in constraints if family.dimension >= SET_KINDS[name].least_dimension]
-    built = Built(
-        family, missing, family.point("centre", centre), positive("reach", reach, (family.dimension,))
-    )
-    return _around(built, kinds, oracle)
+    n = Problem(family, missing).family.dimension
+    centre, reach = family.point("centre", centre), positive("reach", reach, (n,))
+    for signs in islice(product((1, -1), repeat=n), 1024):  # the domain is convex
+        if not family.taylor(corner := centre + reach * signs)[0] < np.inf:
+            raise ValueError(f"centre ± reach must lie inside the family's domain, but {corner} does not")
+    described = oracle_for(family, missing) if oracle is None else function("oracle", oracle)()
+    if typed("what oracle returns", described, Oracle, "an oracles.oracle").complete.dimension != n:
+        raise ValueError(f"oracle has {described.complete.dimension} statistics, but family has {n}")
+    kinds = _fitting(names("constraints", constraints, CONSTRAINTS), n)
+    if not kinds:
+        raise ValueError(f"none of the constraints {constraints} fits a family of dimension {n}")
+    return _around(Built(family, missing, centre, reach), kinds, oracle)
 
 
 def missing_maps(
@@ -76,22 +87,25 @@ def missing_maps(
     dimensions: Collection[int] = DIMENSIONS,
     fibre_dimension: Fibre = "any",
 ) -> st.SearchStrategy[tuple[Family, Missing]]:
-    """Pairs of a minimal family and a map that fits it."""
+    """Each a pair of a minimal family and a missing-data map for it. The arguments are as for `problems`."""
     return _pairs(_menu(families, maps, ["box"], dimensions, fibre_dimension))
 
 
 def minimal_families(
     *, kinds: Collection[str] = FAMILIES, dimensions: Collection[int] = DIMENSIONS
 ) -> st.SearchStrategy[Family]:
-    return missing_maps(families=kinds, dimensions=dimensions).map(lambda pair: pair[0])
+    """Each a minimal family of one of these `kinds`, with one of these numbers of parameters."""
+    return missing_maps(families=names("kinds", kinds, FAMILIES), dimensions=dimensions).map(
+        lambda pair: pair[0]
+    )
 
 
 def constraint_sets(
     *, kinds: Sequence[str] = CONSTRAINTS, dimensions: Collection[int] = DIMENSIONS
 ) -> st.SearchStrategy[Constraint]:
-    """Sets that are not empty. The bounded ones lie within the unit cube about the origin."""
-    require_names("kinds", kinds, CONSTRAINTS)
-    choices = [(kind, n) for kind in kinds for n in dimensions if n >= SET_KINDS[kind].least_dimension]
+    """Each a constraint set of one of these `kinds`. None is empty, and the bounded ones lie within ±1."""
+    kinds = names("kinds", kinds, CONSTRAINTS)
+    choices = [(kind, n) for n in sorted(dimensions_of(dimensions)) for kind in _fitting(kinds, n)]
     if not choices:
         raise ValueError(f"no set of kinds {kinds} has one of the dimensions {dimensions}")
     return _sets(choices)
@@ -106,7 +120,7 @@ def _sets(draw: st.DrawFn, choices: list[tuple[str, int]]) -> Constraint:
 
 @st.composite
 def _around(draw: st.DrawFn, built: Built, kinds: list[str], oracle: Callable[[], Oracle] | None) -> Case:
-    return _case(Dice(draw), built, kinds, oracle)
+    return posed(Dice(draw), built, kinds, oracle)
 
 
 @st.composite
@@ -118,15 +132,20 @@ def _pairs(draw: st.DrawFn, menu: Menu) -> tuple[Family, Missing]:
 @st.composite
 def _problems(draw: st.DrawFn, menu: Menu) -> Case:
     dice = Dice(draw)
-    return _case(dice, *_build(dice, menu))
+    return posed(dice, *_build(dice, menu))
 
 
-def _case(dice: Dice, built: Built, kinds: list[str], oracle: Callable[[], Oracle] | None = None) -> Case:
+def posed(dice: Dice, built: Built, kinds: list[str], oracle: Callable[[], Oracle] | None = None) -> Case:
+    """The family and map, with a set of one of these kinds and two parameters."""
     family, seen, centre, reach = built
     constraint, start = build_set(dice.choice(kinds), dice, centre, reach)
     options = {} if constraint.convex else dice.choice([{}, {"ties": ties.farthest}])
     other = centre + reach * dice.nonzero(4, len(centre)) / 4
     return Case(Problem(family, seen, constraint), start, options, other, oracle)
+
+
+def _fitting(kinds: Sequence[str], n: int) -> list[str]:
+    return [kind for kind in kinds if n >= SET_KINDS[kind].least_dimension]
 
 
 def _build(dice: Dice, menu: Menu) -> tuple[Built, list[str]]:
@@ -142,18 +161,20 @@ def _menu(
     dimensions: Collection[int],
     fibre: Fibre,
 ) -> Menu:
-    require_names("families", families, FAMILIES)
-    require_names("maps", maps, MAPS)
-    require_names("constraints", sets, CONSTRAINTS)
+    families, maps = names("families", families, FAMILIES), names("maps", maps, MAPS)
+    sets, dimensions = names("constraints", sets, CONSTRAINTS), sorted(dimensions_of(dimensions))
+    if isinstance(fibre, str):
+        one_of("fibre_dimension", fibre, ("any", "positive", "partial", "full"))
+    else:
+        whole("fibre_dimension", fibre, 0)
     menu: dict[str, list[tuple[Recipe, list[tuple[int, list[int], list[str]]]]]] = {}
     for recipe in RECIPES:
         sizes = []
-        for n in sorted(dimensions) if recipe.family in families and recipe.missing in maps else []:
+        for n in dimensions if recipe.family in families and recipe.missing in maps else []:
             named = {"any": range(n + 1), "positive": range(1, n + 1), "partial": range(1, n), "full": [n]}
-            wanted = named[fibre] if isinstance(fibre, str) and fibre in named else [fibre]
+            wanted = named[fibre] if isinstance(fibre, str) else [fibre]
             fibres = [m for size, m in recipe.shapes if size == n and m in wanted]
-            fitting = [name for name in sets if n >= SET_KINDS[name].least_dimension]
-            fitting = [name for name in fitting if recipe.interior or SET_KINDS[name].bounded]
+            fitting = [name for name in _fitting(sets, n) if recipe.interior or SET_KINDS[name].bounded]
             if fibres and fitting:
                 sizes.append((n, fibres, fitting))
         if sizes:
@@ -165,8 +186,3 @@ def _menu(
         )
     # Finite families have the richest geometry and the exact oracles, so they get a double share.
     return [recipes for name, recipes in menu.items() for _ in range(2 if name == "finite" else 1)]
-
-
-def require_names(name: str, given: Collection[str], known: Sequence[str]) -> None:
-    if isinstance(given, str) or not set(given) <= set(known):
-        raise ValueError(f"{name} must be a list of names from {known}, but it is {given!r}")

@@ -14,10 +14,11 @@ from emverify.instances.toys import hyperbola, toy
 from emverify.methods.problem import Problem
 from emverify.methods.projections import Geometry
 from emverify.numerics import Array, complement
+from emverify.strategies.arguments import names
 from emverify.strategies.dice import Dice
-from emverify.strategies.exponential import CONSTRAINTS, SOLVED_GLOBALLY, require_names
+from emverify.strategies.exponential import CONSTRAINTS, SOLVED_GLOBALLY, posed
 from emverify.strategies.recipes import Built
-from emverify.strategies.sets import SET_KINDS, build_set
+from emverify.strategies.sets import SET_KINDS
 
 
 def _built(family: families.Family, y: Array, centre: float = 0.0) -> Built:
@@ -78,15 +79,12 @@ COMPACT = tuple(kind for kind in SOLVED_GLOBALLY if SET_KINDS[kind].bounded)
 def split_problems(
     *, kinds: Sequence[str] = KINDS, constraints: Sequence[str] = SOLVED_GLOBALLY
 ) -> st.SearchStrategy[Case]:
-    """Problems with one or two observed and one or two hidden statistics, whose data set is not empty.
+    """Each a `Case` with one or two observed and one or two hidden statistics, whose data set is not empty.
 
-    Every kind but "table" meets Amari's condition on the whole data set. On a set that is not bounded, a
-    run may leave for infinity.
+    Every one of the `kinds` but "table" meets Amari's condition on the whole data set. `constraints` is as
+    for `problems`, but on a set that is not bounded a run may leave for infinity.
     """
-    require_names("kinds", kinds, KINDS)
-    require_names("constraints", constraints, CONSTRAINTS)
-    if not (kinds and constraints):
-        raise ValueError("kinds and constraints must each name at least one")
+    kinds, constraints = names("kinds", kinds, KINDS), names("constraints", constraints, CONSTRAINTS)
     # Tables alone break the condition, so they get a double share.
     return _problems([*kinds, *["table"] * ("table" in kinds)], constraints)
 
@@ -105,11 +103,7 @@ def _build(dice: Dice, kinds: Sequence[str], least_dimension: int = 2) -> Built:
 def _problems(draw: st.DrawFn, kinds: Sequence[str], sets: Sequence[str]) -> Case:
     dice = Dice(draw)
     kind = dice.choice(sets)
-    family, seen, centre, reach = _build(dice, kinds, SET_KINDS[kind].least_dimension)
-    constraint, start = build_set(kind, dice, centre, reach)
-    options = {} if constraint.convex else dice.choice([{}, {"ties": ties.farthest}])
-    other = centre + reach * dice.nonzero(4, len(centre)) / 4
-    return Case(Problem(family, seen, constraint), start, options, other)
+    return posed(dice, _build(dice, kinds, SET_KINDS[kind].least_dimension), [kind])
 
 
 @st.composite

@@ -1,7 +1,6 @@
 """Pairs `(start, x)` for `emverify.check`, with the block names and shapes of emverify's own models.
 
-Sizes and hazards are drawn, so they shrink. The numbers come from one drawn seed. `hazards` lists what a
-case may suffer from; each suffers from at most one, and some from none.
+Sizes and hazards are drawn, so they shrink. The numbers come from one drawn seed.
 """
 
 from collections.abc import Collection
@@ -12,38 +11,30 @@ from hypothesis import strategies as st
 
 from emverify.numerics import Array
 from emverify.strategies import samples
+from emverify.strategies.arguments import names
 from emverify.strategies.dice import SEEDS, wide_integers
-from emverify.validation import whole
+from emverify.validation import one_of, whole
 
 Case = tuple[dict[str, Array], Array]
 Sizes = int | tuple[int, int]
 
 HAZARDS = ("overlap", "outlier", "far start", "units", "offset", "ties", "long")
-FORMS = ("full", "tied", "diag", "spherical")
+MOST_ROWS, MOST_PARTS = 100_000, 100
 LONG = 10  # times the usual number of rows
 OFFSET = 2.0**23  # standard deviations from the origin: squares keep two digits there, differences nine
 
 
-def _sizes(name: str, value: Sizes, least: int) -> st.SearchStrategy[int]:
-    low, high = value if isinstance(value, tuple) and len(value) == 2 else (value, value)
-    low = whole(name, low, least)
-    return wide_integers(low, whole(name, high, low))
+def _sizes(name: str, value: Sizes, least: int, most: int = MOST_PARTS) -> st.SearchStrategy[int]:
+    low, high = value if isinstance(value, tuple | list) and len(value) == 2 else (value, value)
+    low = whole(name, low, least, most)
+    return wide_integers(low, whole(name, high, low, most))
 
 
 def _basics(rows: Sizes, hazards: Collection[str]) -> st.SearchStrategy[tuple[int, int, str]]:
     """The number of rows, the seed and the hazard."""
-    hazards = [hazards] if isinstance(hazards, str) else list(hazards)
-    for hazard in hazards:
-        if hazard not in HAZARDS:
-            raise ValueError(f"hazards must be among {', '.join(HAZARDS)}, but has {hazard!r}")
-    drawn = st.tuples(_sizes("rows", rows, 4), SEEDS, st.sampled_from(["none", *hazards]))
+    hazard = st.sampled_from(["none", *names("hazards", hazards, HAZARDS, least=0)])
+    drawn = st.tuples(_sizes("rows", rows, 4, MOST_ROWS), SEEDS, hazard)
     return drawn.map(lambda d: (d[0] * (LONG if d[2] == "long" else 1), d[1], d[2]))
-
-
-def _form(covariance: str) -> str:
-    if covariance not in FORMS:
-        raise ValueError(f"covariance must be one of {', '.join(FORMS)}, but it is {covariance!r}")
-    return covariance
 
 
 def _normals(rng: np.random.Generator, labels: Any, count: int, columns: int, form: str, hazard: str) -> Case:
@@ -69,8 +60,12 @@ def mixture_inputs(
     covariance: str = "full",
     hazards: Collection[str] = HAZARDS,
 ) -> st.SearchStrategy[Case]:
-    """For a mixture of normals: `weights`, `means` and `covariances`, and `x` with one row for each point."""
-    form = _form(covariance)
+    """Each a pair `(start, x)` for `check`: `weights`, `means` and `covariances`, and one row for each point.
+
+    A size is a number, or a pair of the least and the most. `covariance` is "full", "tied", "diag" or
+    "spherical", with scikit-learn's shapes. Each case suffers from at most one of the `hazards`.
+    """
+    form = one_of("covariance", covariance, samples.FORMS)
 
     def build(basics: tuple[int, int, str], count: int, width: int) -> Case:
         rng = np.random.default_rng(basics[1])
@@ -84,7 +79,7 @@ def mixture_inputs(
 def count_inputs(
     *, components: Sizes = (2, 3), rows: Sizes = (40, 150), hazards: Collection[str] = HAZARDS
 ) -> st.SearchStrategy[Case]:
-    """For a mixture of Poisson laws: `weights` and `rates`, and a vector of counts."""
+    """As `mixture_inputs`, for a mixture of Poisson laws: `weights` and `rates`, and a vector of counts."""
 
     def build(basics: tuple[int, int, str], count: int) -> Case:
         rng, hazard = np.random.default_rng(basics[1]), basics[2]
@@ -100,7 +95,10 @@ def count_inputs(
 def missing_inputs(
     *, columns: Sizes = (2, 4), rows: Sizes = (30, 100), hazards: Collection[str] = HAZARDS
 ) -> st.SearchStrategy[Case]:
-    """For a normal with gaps: `mean` and `covariance`, and `x` with NaN. Here "overlap" means many gaps."""
+    """As `mixture_inputs`, for a normal with gaps: `mean` and `covariance`, and `x` with NaN.
+
+    Here the hazard "overlap" means many gaps.
+    """
 
     def build(basics: tuple[int, int, str], width: int) -> Case:
         rng, hazard = np.random.default_rng(basics[1]), basics[2]
@@ -120,8 +118,8 @@ def sequence_inputs(
     covariance: str = "diag",
     hazards: Collection[str] = HAZARDS,
 ) -> st.SearchStrategy[Case]:
-    """For a normal HMM: `initial`, `transitions`, `means` and `covariances`, and a sequence `x`."""
-    form = _form(covariance)
+    """As `mixture_inputs`, for a normal HMM: `initial`, `transitions`, `means` and `covariances`."""
+    form = one_of("covariance", covariance, samples.FORMS)
 
     def build(basics: tuple[int, int, str], count: int, width: int) -> Case:
         rng = np.random.default_rng(basics[1])

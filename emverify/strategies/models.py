@@ -7,13 +7,14 @@ import numpy as np
 from hypothesis import strategies as st
 
 from emverify.numerics import Array
+from emverify.strategies.arguments import names
 from emverify.strategies.cases import ModelCase
 from emverify.strategies.dice import SEEDS
+from emverify.strategies.samples import FORMS
 
 Arguments = dict[str, Any]
 Drawn = tuple[Arguments, dict[str, Array]]
 
-FORMS = ["full", "tied", "diag", "spherical"]
 FLOORS = [None, None, 0.3, 1.0]
 # These first rows have weight, vary in every column and hide nothing, so a model never refuses the data.
 SOUND = 6
@@ -163,14 +164,12 @@ MODELS: dict[str, Callable[[_Maker], Drawn]] = {
 
 def model_cases(*, models: Collection[str] = tuple(MODELS)) -> st.SearchStrategy[ModelCase]:
     """Cases of the named classes of `emverify.models`."""
-    if isinstance(models, str) or not models or not set(models) <= MODELS.keys():
-        raise ValueError(f"models must list some of {', '.join(MODELS)}, but it is {models!r}")
-    return _cases(list(models))
+    return _cases(names("models", models, list(MODELS)))
 
 
 @st.composite
-def _cases(draw: st.DrawFn, names: list[str]) -> ModelCase:
-    name, maker = draw(st.sampled_from(names)), _Maker(draw)
+def _cases(draw: st.DrawFn, models: list[str]) -> ModelCase:
+    name, maker = draw(st.sampled_from(models)), _Maker(draw)
     arguments, start = MODELS[name](maker)
     if len(start) > 1 and maker.pick(False, False, True):
         arguments["fixed"] = [maker.pick(*start)]

@@ -8,9 +8,9 @@ import numpy as np
 
 from emverify import families, missing
 from emverify.numerics import Array, Indices
+from emverify.strategies.arguments import MOST_DIMENSIONS
 from emverify.strategies.dice import Dice
 
-MOST_DIMENSIONS = 8
 PRODUCT_ROWS = 5
 
 

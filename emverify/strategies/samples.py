@@ -8,6 +8,8 @@ from emverify.numerics import Array, Indices
 
 Start = dict[str, Array]
 
+FORMS = ("full", "tied", "diag", "spherical")
+
 
 def shares(rng: np.random.Generator, *shape: int) -> Array:
     """Probabilities that sum to one along the last axis and keep clear of zero."""
@@ -26,7 +28,9 @@ def clusters(
     direction = rng.normal(size=columns)
     centres = separation * np.arange(components)[:, None] * direction / np.linalg.norm(direction)
     shapes = np.eye(columns) + rng.uniform(-0.4, 0.4, (components, columns, columns)) / columns
-    x = centres[labels] + (shapes[labels] @ rng.normal(size=(len(labels), columns, 1)))[..., 0]
+    x = rng.normal(size=(len(labels), columns))
+    for k in range(components):
+        x[labels == k] = centres[k] + x[labels == k] @ shapes[k].T
     variances = rng.uniform(0.8, 2, (components, columns))
     matrices = variances[:, :, None] * np.eye(columns)
     spread = {"full": matrices, "tied": matrices[0], "spherical": variances[:, 0]}.get(form, variances)

@@ -72,7 +72,7 @@ class Evidence:
     def counts_if(self, need: str, met: Any) -> None:
         """Go on, but do not count a case so plain that a wrong library would pass it too."""
         if not met:
-            self.set_aside = "vacuous", f"does not count: needs {need}"
+            self.set_aside = "vacuous", f"nothing failed, but a case counts only with {need}"
 
     def _record(self, what: str, excess: Any, tolerance: Any) -> None:
         if np.size(excess) == 0:

@@ -29,6 +29,12 @@ def randomness(case: Described) -> np.random.Generator:
     )
 
 
+def rivals_of(case: Described) -> list[Array]:
+    """Points spread over the part of M that lies in the domain."""
+    points = case.feasible.rivals(randomness(case))
+    return [x for x in points if not isinstance(case, Case) or case.problem.family.taylor(x)[0] < math.inf]
+
+
 @dataclass(frozen=True)
 class Step:
     """The step from iterate `k`, with the subproblem that it should have solved, as the oracle has it."""
@@ -75,7 +81,7 @@ class Step:
         evidence.at_most("the step's criticality residual", self.error, allowed, residual)
 
     def beats_rivals(self, evidence: Evidence) -> None:
-        oracle, rivals = self.case.oracle, self.case.feasible.rivals(randomness(self.case))
+        oracle, rivals = self.case.oracle, rivals_of(self.case)
         if rivals:
             found, *values = (oracle.f(x) + self.penalty(x) for x in [self.new, *rivals])
             rounding = scaled(ALGEBRAIC, oracle.size(self.old, self.new, rivals[int(np.argmin(values))]))

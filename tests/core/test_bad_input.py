@@ -96,7 +96,7 @@ ERRORS = [
         "regularizer has dimension 3",
         lambda: emverify.Proximal(smooth.Quadratic(np.eye(2)), regularizers.quadratic(3)),
     ),
-    ("families must be a list of names", lambda: strategies.problems(families=["cauchy"])),
+    ("families must be one of", lambda: strategies.problems(families=["cauchy"])),
     ("no problem has", lambda: strategies.problems(dimensions=[1], fibre_dimension="partial")),
 ]
 

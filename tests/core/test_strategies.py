@@ -1,5 +1,10 @@
 """What the strategies reach, and how far they shrink."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, Phase, find, given, settings
@@ -74,3 +79,35 @@ def test_a_problem_shrinks_to_seven_outcomes_of_small_integers():
     family = case.problem.family
     assert family.statistics.tolist() == [[0, 0], [1, 0], [-1, 0], [2, 0], [-2, 0], [0, 1], [0, -1]]
     assert family.weights.tolist() == [1] * 7
+
+
+DIGESTS = """
+import zlib
+from emverify import strategies
+from emverify.theorems import Claim
+from emverify.theorems.source import reproducer
+from emverify.theorems.trial import Plan, Property
+from tests.shipped import PROPERTIES
+
+claim = Claim("digest", "", "holds", "", "", "", "")
+claim.for_all(lambda case, e: e.that("", not print(zlib.crc32(reproducer("", case).encode()))))
+for subject in PROPERTIES:
+    if subject.claim.id in ("thm-2", "thm-6", "note-bpsk", "ex-7") and subject.cases is not None:
+        Property(claim, subject.cases).run(Plan(60))
+Property(claim, strategies.count_inputs()).run(Plan(60))
+"""
+
+
+def test_a_seed_draws_the_same_cases_whatever_else_is_loaded(tmp_path):
+    # Hypothesis harvests the literals of local modules.
+    (tmp_path / "literals.py").write_text(f"NUMBERS = {[*range(-300, 300), 12345, 2**20]}")
+
+    def digests(preamble, hash_seed):
+        path = os.pathsep.join([str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")])
+        environment = os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONPATH": path}
+        command = [sys.executable, "-c", preamble + DIGESTS]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment).split()
+
+    alone = digests("", "1")
+    assert len(set(alone)) > 200
+    assert digests("import literals", "2") == alone

@@ -8,7 +8,7 @@ import numpy as np
 
 from emverify.constraints import Unconstrained
 from emverify.instances.objectives import QuadraticCase, parabola
-from emverify.numerics import ALGEBRAIC, LOCATED
+from emverify.numerics import ALGEBRAIC, LOCATED, scaled
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.runs import Described, Step, interior_run, real_steps, settles, steps
@@ -147,7 +147,7 @@ def _vanishing_steps_still_arrive(case: QuadraticCase, evidence: Evidence) -> No
     offsets = case.path(len(sizes), step_sizes=sizes) - case.centre
     least = np.linalg.eigvalsh(case.oracle.hessian)[0]
     distances = np.linalg.norm(offsets, axis=1)
-    within = ALGEBRAIC * (1 + case.oracle.size(case.start))
+    within = scaled(ALGEBRAIC, case.oracle.size(case.start))
     evidence.at_most("the distance", distances[1:], distances[0] / np.cumprod(1 + sizes * least), within)
     evidence.at_most(
         "f", case.oracle.f(offsets[-1] + case.centre), distances[0] ** 2 / (2 * sizes.sum()), within

@@ -11,6 +11,7 @@ from emverify.numerics import ALGEBRAIC, LOCATED, Array, scaled
 from emverify.strategies.cases import RateCase
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
+from emverify.theorems.runs import first_steps
 
 STEPS = 2000
 # The next term of the asymptote shifts the measured power by about the squared error, which is below 0.02/4.
@@ -124,7 +125,7 @@ rem_12 = Claim(
 
 @rem_12.for_all
 def _growth_is_in_the_distance_to_the_set(case: QuadraticCase, evidence: Evidence) -> None:
-    run, factor = case.solve(max_iter=6, tol=0, keep_path=True), case.factor
+    run, factor = first_steps(case, 6), case.factor
     least = np.linalg.eigvalsh(factor @ factor.T)[0]
     offsets = np.array(run.path) - case.centre
     distances = np.linalg.norm(offsets @ np.linalg.pinv(factor) @ factor, axis=1)

@@ -8,6 +8,7 @@ from emverify.instances.objectives import PowerCase, QuadraticCase
 from emverify.numerics import ALGEBRAIC, scaled
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
+from emverify.theorems.runs import first_steps
 
 cor_3 = Claim(
     "cor-3",
@@ -54,12 +55,11 @@ cor_3_refined = Claim(
 
 @cor_3_refined.for_all
 def _slow_steps_are_bounded_by_the_gap(case: PowerCase, evidence: Evidence) -> None:
-    run = case.solve(max_iter=20, tol=0, keep_path=True)
+    run = first_steps(case, 20)
     remaining, exponent = np.abs(np.ravel(run.path or [])), 1 - 1 / case.power
     gamma = case.scale / (case.scale / case.power) ** exponent
-    budget = (
-        (-run.logliks[1:]) ** (1 - exponent) / (1 - exponent) / gamma
-    )  # C/2 = 1/γ, as L = r = 1 and m = ½
+    # C/2 = 1/γ, as L = r = 1 and m = ½.
+    budget = (-run.logliks[1:]) ** (1 - exponent) / (1 - exponent) / gamma
     evidence.that("the run is monotone, so that S_k = |x_k|", (np.diff(remaining) < 0).all())
     evidence.at_most("S_k − S_{k−1}/2", remaining[1:] - remaining[:-1] / 2, budget, ALGEBRAIC)
     for beta in 0.6, 0.75, 0.9:

@@ -16,7 +16,7 @@ from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.points import rounding
-from emverify.theorems.runs import MOST_STEPS, first_steps, randomness
+from emverify.theorems.runs import MOST_STEPS, first_steps, rivals_of
 
 sec_7_1 = Claim(
     "sec-7-1",
@@ -126,7 +126,7 @@ def _a_box_around_the_orbit_changes_nothing(case: Case, evidence: Evidence) -> N
     lower, upper = path.min(axis=0) - 2.0**-10, path.max(axis=0) + 2.0**-10
     inside = replace(case, problem=replace(case.problem, constraint=_cut(case, lower, upper)))
     evidence.equal("the run in the box", inside.path(len(path) - 1), path, scaled(LOCATED, path))
-    removed = any(((x < lower) | (x > upper)).any() for x in case.feasible.rivals(randomness(case)))
+    removed = any(((x < lower) | (x > upper)).any() for x in rivals_of(case))
     evidence.counts_if("a box that removes part of M", removed or not case.problem.constraint.bounded)
 
 

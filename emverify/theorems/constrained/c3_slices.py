@@ -4,7 +4,7 @@ import numpy as np
 
 from emverify import instances, ties
 from emverify.instances import Case
-from emverify.numerics import ALGEBRAIC, CRITICALITY, LOCATED, scaled
+from emverify.numerics import ALGEBRAIC, CRITICALITY, LOCATED, Array, scaled
 from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
@@ -25,26 +25,30 @@ prop_4 = Claim(
 )
 
 
+def is_critical_on_its_slice(case: Case, theta: Array, evidence: Evidence) -> None:
+    oracle = case.oracle
+    residual = case.feasible.criticality(theta, oracle.gradient(theta), held=oracle.conditional.directions)
+    evidence.at_most("the residual on the slice", residual, 0, scaled(CRITICALITY, oracle.magnitude(theta)))
+
+
 @prop_4.for_all
 def _the_spare_part_is_optimal(case: Case, evidence: Evidence) -> None:
     oracle, run, roomy = case.oracle, first_steps(case, 2), False
     evidence.assume("every M step is global", run.global_steps)
     for step in steps(case, run):
-        theta = step.new
-        residual = case.feasible.criticality(
-            theta, oracle.gradient(theta), held=oracle.conditional.directions
-        )
-        evidence.at_most(
-            "the residual on the slice", residual, 0, scaled(CRITICALITY, oracle.magnitude(theta))
-        )
-        for rival in [
-            theta + t * d for d in probes(case, theta, case.problem.observation.spare) for t in (0.1, -0.01)
-        ]:
-            if case.feasible.contains(rival):
+        theta, within = step.new, rounding(case, step.new).value
+        is_critical_on_its_slice(case, theta, evidence)
+        directions = probes(case, theta, case.problem.observation.spare)
+        for rival in filter(
+            case.feasible.contains, [theta + t * d for d in directions for t in (0.1, -0.01)]
+        ):
+            # In large units, a point that only just misses M can still gain by it.
+            if (
+                np.abs(case.problem.constraint.project(rival) - rival) @ np.abs(oracle.gradient(theta))
+                < within
+            ):
                 roomy = True
-                evidence.at_most(
-                    "f against the slice", oracle.f(theta), oracle.f(rival), rounding(case, theta).value
-                )
+                evidence.at_most("f against the slice", oracle.f(theta), oracle.f(rival), within)
     has_both_parts(case, evidence)
     evidence.counts_if("a slice with several points", roomy)
 

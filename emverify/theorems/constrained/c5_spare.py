@@ -13,7 +13,7 @@ from emverify.instances import Case
 from emverify.numerics import ALGEBRAIC, CRITICALITY, LOCATED, scaled
 from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
-from emverify.theorems.constrained.c3_slices import hyperbola_halves
+from emverify.theorems.constrained.c3_slices import hyperbola_halves, is_critical_on_its_slice
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.points import has_both_parts
 from emverify.theorems.runs import exact_run, first_steps, settles, steps
@@ -38,11 +38,9 @@ def _the_spare_part_converges(case: Case, evidence: Evidence) -> None:
     evidence.that(
         "no step has a tie", not case.solve(max_iter=2, tol=0, step_sizes=1.0, ties=ties.farthest).ties
     )
-    limit = run.params
-    residual = case.feasible.criticality(limit, oracle.gradient(limit), held=oracle.conditional.directions)
-    evidence.at_most("the residual on the slice", residual, 0, scaled(CRITICALITY, oracle.magnitude(limit)))
+    is_critical_on_its_slice(case, run.params, evidence)
     has_both_parts(case, evidence)
-    move = limit - case.start
+    move = run.params - case.start
     evidence.counts_if("a spare part that moves", math.dist(move, oracle.projection @ move) > LOCATED)
 
 

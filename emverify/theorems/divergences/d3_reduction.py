@@ -5,7 +5,7 @@ import numpy as np
 from emverify.families import reduce
 from emverify.instances import Case
 from emverify.missing import Grouped
-from emverify.numerics import CRITICALITY
+from emverify.numerics import CRITICALITY, EPS
 from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
@@ -43,9 +43,10 @@ def _only_the_accurate_part_matters(case: Case, evidence: Evidence) -> None:
         "the reduced family is minimal", reduced.is_minimal and reduced.dimension == fibre_dimension(case)
     )
     origin = seen.conditional.interior
-    evidence.equal(
-        "the reduced K_y", reduced.kl((a - origin) @ basis, (b - origin) @ basis), divergence, within.value
-    )
+    # Measuring from the origin rounds a parameter that is much smaller than it.
+    blur = 8 * EPS * np.abs(origin) @ (case.oracle.magnitude(a) + case.oracle.magnitude(b))
+    found = reduced.kl((a - origin) @ basis, (b - origin) @ basis)
+    evidence.equal("the reduced K_y", found, divergence, within.value + blur)
     has_both_parts(case, evidence)
     evidence.reached("V off the axes", np.abs(np.triu(case.oracle.projection, 1)).max() > 0.01)
 

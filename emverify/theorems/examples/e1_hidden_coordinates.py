@@ -10,10 +10,11 @@ from emverify.instances.exact import exact_table
 from emverify.instances.geometry import table
 from emverify.methods.problem import Problem
 from emverify.missing import Hidden
-from emverify.numerics import ALGEBRAIC, scaled
+from emverify.numerics import ALGEBRAIC
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.geometry.split import hidden_entries
+from emverify.theorems.points import rounding
 
 hidden_coordinates = Claim(
     "ex-1",
@@ -39,10 +40,7 @@ def _splits_the_parameter(case: Case, evidence: Evidence) -> None:
     assert isinstance(problem.missing, Hidden)
     evidence.assume("z is minimal on the fibre", law.directions.shape[1] == hidden.sum())
     evidence.equal("P", problem.observation.projection, np.diag(hidden), ALGEBRAIC)
-    rows, slack = (
-        problem.missing.values[:, ~hidden],
-        scaled(ALGEBRAIC, case.oracle.size(case.start, case.other)),
-    )
+    rows, slack = problem.missing.values[:, ~hidden], rounding(case, case.start, case.other).value
     mixed = np.where(hidden, case.start, case.other)
     chi = [
         problem.conditional.log_normalizer(at) - at[~hidden] @ rows.mean(axis=0) for at in (case.start, mixed)

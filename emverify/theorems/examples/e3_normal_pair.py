@@ -10,6 +10,7 @@ from emverify.numerics import ALGEBRAIC, CRITICALITY, FEASIBLE, LOCATED, scaled
 from emverify.oracles.normal_pair import formulas
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
+from emverify.theorems.runs import first_steps
 
 PAIR = "Two independent N(μ, σ²) draws, whose mean y is observed; θ = (2μ/σ², −1/σ²)."
 BEST_SHARE = math.sqrt(3) - 1
@@ -109,7 +110,7 @@ unconstrained = Claim(
 
 @unconstrained.for_all
 def _variance_halves(pair: PairStart, evidence: Evidence) -> None:
-    run = pair.free.solve(max_iter=8, tol=0, keep_path=True)
+    run = first_steps(pair.free, 8)
     evidence.that("every step has a solution", run.iterations == 8)
     means, variances = pair_moments(np.array(run.path))
     # σ² is what is left of E[T₂] after μ², so its error is a share of their sum.

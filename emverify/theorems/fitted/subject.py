@@ -17,7 +17,7 @@ from emverify.strategies.cases import ModelCase
 from emverify.theorems.evidence import Evidence
 
 if TYPE_CHECKING:
-    from emverify.models.protocol import Params
+    from emverify.models.base import Params
 
 MOST_STEPS = 300
 # The data have a spread near 1. Nearer than this to a vanishing variance or probability is not interior.

@@ -16,8 +16,7 @@ from emverify.numerics import ALGEBRAIC, CRITICALITY, LOCATED, Array, scaled
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.geometry.split import SETTING, Split, split
-
-MOST_STEPS = 400
+from emverify.theorems.runs import interior_run, rivals_of
 
 alternation = Claim(
     "thm-5",
@@ -49,9 +48,8 @@ alternation = Claim(
 @alternation.for_all
 def _ends_in_a_fixed_pair(case: Case, evidence: Evidence) -> None:
     view, law = split(case, evidence), case.oracle.complete
-    run = case.solve(max_iter=MOST_STEPS, keep_path=True)
+    run = interior_run(case, evidence)
     evidence.assume("global M steps", run.global_steps)
-    evidence.assume("an interior run", run.status in ("converged", "max_iter"))
     path = np.array(run.path)
     first, last = (
         [(theta, _e_step(view, theta, evidence)) for theta in part] for part in (path[:3], path[-2:])
@@ -95,7 +93,7 @@ def _is_a_fixed_pair(case: Case, view: Split, theta: Array, point: Array, eviden
     oracle, near = case.oracle, scaled(LOCATED, case.oracle.magnitude(theta))
     evidence.equal("(b) criticality", case.feasible.criticality(theta, oracle.gradient(theta)), 0, near)
     # On a convex set a critical point of the divergence is its minimiser.
-    rivals = [] if case.problem.constraint.convex else case.feasible.rivals(np.random.default_rng(0))
+    rivals = [] if case.problem.constraint.convex else rivals_of(case)
     mean = oracle.complete.mean(point)
     heights = [oracle.complete.log_mass(rival) - mean @ rival for rival in (theta, case.start, *rivals)]
     evidence.at_most("(b) θ* against its rivals", heights[0], heights[1:], near)

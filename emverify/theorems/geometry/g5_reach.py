@@ -11,6 +11,7 @@ from emverify.numerics import CRITICALITY, LOCATED, scaled
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.geometry.split import split
+from emverify.theorems.runs import first_steps, rivals_of
 
 within_reach = Claim(
     "prop-6",
@@ -31,13 +32,13 @@ within_reach = Claim(
 def _follows_the_data_point(case: Reaching, evidence: Evidence) -> None:
     family = case.problem.family
     euclidean = isinstance(family, Gaussian) and np.array_equal(family.covariance, np.eye(family.dimension))
-    evidence.assume("a Gaussian toy with a known reach", euclidean and isinstance(case, Reaching))
-    view, run = split(case, evidence), case.solve(max_iter=5, tol=0, keep_path=True)
+    evidence.assume("a Gaussian toy with a known reach", euclidean)
+    view, run = split(case, evidence), first_steps(case, 5)
     path, y = np.array(run.path), case.oracle.conditional.mean(case.start) @ view.observed
     data = path[:-1] @ view.hidden @ view.hidden.T + view.observed @ y
     gaps = np.linalg.norm(path[1:] - data, axis=1)
     # A wrong step would lengthen its own gap, so the oracle's rivals say too whether ϑ is within reach.
-    rivals = np.array(case.feasible.rivals(np.random.default_rng(0)))
+    rivals = np.array(rivals_of(case))
     nearest = np.linalg.norm(rivals - data[:, None], axis=2).min(axis=1)
     evidence.at_most("the gap against its rivals", gaps, nearest, scaled(CRITICALITY, path))
     wider = np.maximum(gaps[:-1], gaps[1:])

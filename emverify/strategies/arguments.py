@@ -1,0 +1,25 @@
+"""Checks of what the public strategies are asked for. One value may stand for a list of one."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from emverify.validation import one_of, whole
+
+MOST_DIMENSIONS = 8
+
+
+def names(name: str, given: Any, known: Sequence[str], *, least: int = 1) -> list[str]:
+    """In the order of `known`, so that a set draws the same cases in every process."""
+    chosen = [one_of(name, item, known) for item in _items(name, given, least)]
+    return [item for item in known if item in chosen]
+
+
+def dimensions_of(given: Any) -> list[int]:
+    return [whole("dimensions", item, 1, MOST_DIMENSIONS) for item in _items("dimensions", given, 1)]
+
+
+def _items(name: str, given: Any, least: int) -> Collection[Any]:
+    items = given if isinstance(given, list | tuple | set | frozenset | range) else [given]
+    if len(items) < least:
+        raise ValueError(f"{name} must not be empty")
+    return items
