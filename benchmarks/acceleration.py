@@ -1,53 +1,56 @@
 """Accelerated runs, the examination of their ends, and `fit`."""
 
-import importlib
-
 import numpy as np
+
+from .cases import public
 
 ERROR_FLOOR = 1e-8  # nats; below it the error is rounding
 
 
-def load():
-    try:
-        importlib.import_module("emverify.fitting")
-        return importlib.import_module("emverify")
-    except ImportError as error:
-        raise NotImplementedError from error
+def rows(name):
+    return np.column_stack(list(public("datasets").load(name).values()))
 
 
-def rows(emverify, name):
-    return np.column_stack(list(emverify.datasets.load(name).values()))
+def hasselblad():
+    deaths, days = rows("hasselblad").T
+    starts = [{"weights": [w, 1 - w], "rates": rates} for w, *rates in rows("hasselblad_starts")]
+    return public("models.PoissonMixture")(deaths, 2, sample_weight=days), starts
 
 
-def hasselblad(emverify):
-    deaths, days = rows(emverify, "hasselblad").T
-    starts = [{"weights": [w, 1 - w], "rates": r} for w, *r in rows(emverify, "hasselblad_starts")[:5]]
-    return emverify.models.PoissonMixture(deaths, 2, sample_weight=days), starts
-
-
-def black_box(emverify):
-    model, starts = hasselblad(emverify)
-    step, loglik = lambda p, m: m.maximise(p, m.expect(p)[1]), lambda p, m: m.expect(p)[0]
-    return emverify.BlackBox(step, loglik, model, model.kinds), starts
-
-
-def overlap(emverify):
+def overlap():
     rest = {"weights": np.ones(3) / 3, "covariances": np.stack([np.eye(2)] * 3)}
-    starts = [{"means": means.reshape(2, 3).T, **rest} for means in rows(emverify, "overlap_starts")[:2]]
-    return emverify.models.GaussianMixture(rows(emverify, "overlap"), 3), starts
+    starts = [{"means": means.reshape(2, 3).T, **rest} for means in rows("overlap_starts")]
+    return public("models.GaussianMixture")(rows("overlap"), 3), starts
 
 
-def carcinoma(emverify):
-    model, rng = emverify.models.LatentClass(emverify.datasets.load("carcinoma"), 4), np.random.default_rng(0)
-    return model, [model.random_start(rng) for _ in range(3)]
+def carcinoma():
+    model = public("models.LatentClass")(public("datasets").load("carcinoma"), 4)
+    starts = []
+    for chances in rows("carcinoma_starts").reshape(-1, 7, 4):
+        items = {name: np.column_stack([1 - p, p]) for name, p in zip(model.levels, chances, strict=True)}
+        starts.append({"weights": np.ones(4) / 4, **items})
+    return model, starts
 
 
-def constrained(emverify):
+def em_step(model, params):
+    return model.maximise(params, model.expect(params)[1])
+
+
+def as_black_box(model):
+    return public("BlackBox")(lambda p, m: em_step(m, p), lambda p, m: m.expect(p)[0], model, model.kinds)
+
+
+def black_box():
+    model, starts = hasselblad()
+    return as_black_box(model), starts
+
+
+def constrained():
     rng = np.random.default_rng(0)
-    family = emverify.families.Finite(rng.normal(size=(32, 6)))
-    seen = emverify.missing.Grouped(np.arange(32) % 12, rng.integers(20, 80, 12))
-    box = emverify.constraints.Box(np.full(6, -0.4), np.full(6, 0.4))
-    return emverify.Problem(family, seen, box), list(rng.uniform(-0.3, 0.3, (5, 6)))
+    family = public("families.Finite")(rng.normal(size=(32, 6)))
+    seen = public("missing.Grouped")(np.arange(32) % 12, rng.integers(20, 80, 12))
+    box = public("constraints.Box")(np.full(6, -0.4), np.full(6, 0.4))
+    return public("Problem")(family, seen, box), list(rng.uniform(-0.3, 0.3, (5, 6)))
 
 
 PROBLEMS = {build.__name__: build for build in (hasselblad, black_box, overlap, carcinoma, constrained)}
@@ -58,9 +61,8 @@ class Acceleration:
     param_names = ["problem"]
 
     def setup(self, name):
-        emverify = load()
-        self.solve = emverify.solve
-        self.problem, self.starts = PROBLEMS[name](emverify)
+        self.solve, (self.problem, starts) = public("solve"), PROBLEMS[name]()
+        self.starts = starts[: {"overlap": 2, "carcinoma": 3}.get(name, 5)]
         self.runs()
 
     def runs(self):
@@ -86,10 +88,9 @@ class Acceleration:
 
 class Fitting:
     def setup(self):
-        emverify = load()
-        self.fit, self.examine = emverify.fit, importlib.import_module("emverify.diagnosis").examine
-        self.faithful = emverify.datasets.load("faithful")
-        self.iris = self.fit("gaussian-mixture", emverify.datasets.load("iris"), components=3, starts=5)
+        self.fit, self.examine, load = map(public, ["fit", "diagnosis.examine", "datasets.load"])
+        self.faithful = load("faithful")
+        self.iris = self.fit("gaussian-mixture", load("iris"), components=3, starts=5)
 
     def time_fit(self):
         self.fit("gaussian-mixture", self.faithful, components=2, starts=10)

@@ -92,7 +92,7 @@ class Inexact(_ToMaximum):
     steps = 10
 
     def setup(self, condition):
-        self.prepare(cases.finite(), inexact=cases.public("methods.inexact.Inexact")(condition, 0.1))
+        self.prepare(cases.finite(), inexact=cases.public("Inexact")(condition, 0.1))
 
 
 class Whole:

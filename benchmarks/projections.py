@@ -16,7 +16,7 @@ class Geometry:
     param_names = ["model"]
 
     def setup(self, model):
-        geometry, self.solve = cases.public("methods.projections.Geometry"), cases.public("solve")
+        geometry, self.solve = cases.public("Geometry"), cases.public("solve")
         rng = np.random.default_rng(0)
         groups = np.arange(64) % 8
         seen = rng.normal(size=(8, 2))

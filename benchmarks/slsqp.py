@@ -4,6 +4,8 @@ import time
 
 import numpy as np
 
+from .cases import public
+
 STEPS = 50
 SIZES = [(32, 12, 6), (24, 8, 5), (40, 14, 7), (48, 16, 6), (64, 20, 8)]
 
@@ -12,9 +14,7 @@ class Pair:
     """One problem for both solvers: a finite family seen through groups, under a box or two equations."""
 
     def __init__(self, kind, size, seed):
-        import emverify
-        from emverify import constraints, families, missing
-
+        constraints, families, missing = map(public, ["constraints", "families", "missing"])
         outcomes, groups, n = size
         rng = np.random.default_rng(seed)
         self.statistics = rng.normal(size=(outcomes, n))
@@ -29,11 +29,8 @@ class Pair:
             constraint = constraints.Affine(rows, np.zeros(2))
             self.limits = {"constraints": {"type": "eq", "fun": rows.dot, "jac": lambda theta: rows}}
         family, seen = families.Finite(self.statistics), missing.Grouped(self.groups, self.counts)
-        self.problem, self.start, self.solve = (
-            emverify.Problem(family, seen, constraint),
-            np.zeros(n),
-            emverify.solve,
-        )
+        self.problem = public("Problem")(family, seen, constraint)
+        self.start, self.solve = np.zeros(n), public("solve")
 
     def ours(self):
         return self.solve(self.problem, self.start, max_iter=STEPS, tol=0).params
@@ -62,17 +59,11 @@ class AgainstSLSQP:
     param_names = ["constraint"]
 
     def setup(self, kind):
-        try:
-            self.pair = Pair(kind, SIZES[0], seed=0)
-        except ImportError:
-            raise NotImplementedError from None
+        self.pair = Pair(kind, SIZES[0], seed=0)
         self.pair.ours()
 
     def time_emverify(self, kind):
         self.pair.ours()
-
-    def time_slsqp(self, kind):
-        self.pair.theirs()
 
 
 def _seconds(function, calls):

@@ -42,7 +42,7 @@ def test_every_evaluated_point_is_one_pass(boxed):
     rejected = 0
     for start in starts[:10]:
         points.clear()
-        run = solve(TOOL["black_box"](model) if boxed else model, start, accelerate=True)
+        run = solve(TOOL["as_black_box"](model) if boxed else model, start, accelerate=True)
         assert run.passes == len(points)
         rejected += run.passes - run.iterations - 1
     assert rejected > 0

@@ -15,6 +15,12 @@ import sys
 import warnings
 
 AGREEMENT = 1e-9  # of the log-likelihoods, relatively
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",  # the names since numpy 2.4
+}
 
 
 def compare(name, least, build, rscript):
@@ -56,11 +62,14 @@ def main():
     )
     parser.add_argument("work", nargs="*", help="run only the rows whose names begin with one of these")
     parser.add_argument("--rscript", default="Rscript", help="the path of Rscript")
+    parser.add_argument("--no-avx512", action="store_true", help="hold numba, numpy and OpenBLAS to AVX2")
     arguments = parser.parse_args()
     # Before numpy loads. A pinned BLAS kernel would slow the peers down.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     for pinned in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
         os.environ.pop(pinned, None)
+    if arguments.no_avx512:
+        os.environ.update(AVX2)
     from peers.works import WORKS
 
     chosen = [name for name in WORKS if name.startswith(tuple(arguments.work or [""]))]

@@ -8,42 +8,21 @@ computed is one. Exit 1 if a median is over its limit, the likelihood fell, or t
 
 import argparse
 import copy
+import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
 import emverify
-from emverify import datasets, models
+from benchmarks.acceleration import as_black_box, carcinoma, em_step, hasselblad, overlap
 
 SHORT = 1e-8  # the Euclidean length of the EM step that counts as arrival
 LOWER = 1e-4  # nats below plain EM that count as another maximum
 ROUNDING = 1e-14  # of the log-likelihood
-
-
-def rows(name):
-    return np.column_stack(list(datasets.load(name).values()))
-
-
-def hasselblad():
-    deaths, days = rows("hasselblad").T
-    starts = [{"weights": [w, 1 - w], "rates": rates} for w, *rates in rows("hasselblad_starts")]
-    return models.PoissonMixture(deaths, 2, sample_weight=days), starts
-
-
-def overlap():
-    rest = {"weights": np.ones(3) / 3, "covariances": np.stack([np.eye(2)] * 3)}
-    starts = [{"means": means.reshape(2, 3).T, **rest} for means in rows("overlap_starts")]
-    return models.GaussianMixture(rows("overlap"), 3), starts
-
-
-def carcinoma():
-    model = models.LatentClass(datasets.load("carcinoma"), 4)
-    starts = []
-    for chances in rows("carcinoma_starts").reshape(-1, 7, 4):
-        items = {name: np.column_stack([1 - p, p]) for name, p in zip(model.levels, chances, strict=True)}
-        starts.append({"weights": np.ones(4) / 4, **items})
-    return model, starts
 
 
 # The problem, the limit on the median for the model and for a black box, and the share that may end low.
@@ -62,14 +41,6 @@ def flat(params):
     return np.concatenate([params[name] for name in sorted(params)], axis=None)
 
 
-def em_step(model, params):
-    return model.maximise(params, model.expect(params)[1])
-
-
-def black_box(model):
-    return emverify.BlackBox(lambda p, m: em_step(m, p), lambda p, m: m.expect(p)[0], model, model.kinds)
-
-
 def count(model, start, *, accelerate, boxed=False):
     seen = []
 
@@ -82,7 +53,7 @@ def count(model, start, *, accelerate, boxed=False):
 
     watched = copy.copy(model)
     watched.expect = expect
-    problem = black_box(watched) if boxed else watched
+    problem = as_black_box(watched) if boxed else watched
     run = emverify.solve(problem, start, accelerate=accelerate, keep_path=True, max_iter=100_000)
     if len(seen) > run.passes:
         raise AssertionError(f"the run reports {run.passes} passes, but made {len(seen)}")
@@ -119,7 +90,7 @@ def main():
             arrival, total, loglik, fell = np.array(counts).T
             low = (loglik < np.array(plain)[:, 2] - LOWER).sum()
             median = np.median(arrival)
-            took = milliseconds(black_box(model) if boxed else model, starts, accelerate)
+            took = milliseconds(as_black_box(model) if boxed else model, starts, accelerate)
             print(
                 f"| {build.__name__} | {method} | {median:g} | {np.percentile(arrival, 90):.0f} "
                 f"| {np.median(total):g} | {low} of {len(starts)} | {fell.sum():g} | {took:.2f} |",

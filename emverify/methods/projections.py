@@ -115,12 +115,6 @@ class DataSet:
 
 
 class GapPair(NamedTuple):
-    """A point of the model, and `data`, its right projection.
-
-    `divergence` is `KL(p_data ‖ p_model)`, which is zero where the data set meets the model. `fixed` says
-    whether `model` is in turn a left projection of `data`, so that em can stay there.
-    """
-
     data: Array
     model: Array
     divergence: float
@@ -184,7 +178,10 @@ class Geometry:
         return bool((np.abs(self.amari_defect(theta)) <= FEASIBLE * spread).all())
 
     def gap_pair(self, theta: Any, tol: float = 1e-6) -> GapPair:
-        """θ with its right projection. `tol` is how near a left projection must come back to count as θ."""
+        """θ as `model`, its right projection as `data`, and the `divergence` between them.
+
+        The pair is `fixed` if a left projection of `data` comes back to within `tol` of θ.
+        """
         theta, data = self.problem.family.point("theta", theta), self.right_projection(theta)
         tol = float(positive("tol", tol))
         back = min(self.problem.distance(theta, point) for point in self.left_projection(data, theta).points)

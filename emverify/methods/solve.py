@@ -18,7 +18,7 @@ MOST_STEPS = 10**9
 
 
 class Solvable(Protocol):
-    def begin(self, start: Any, /, *unused: Any, **options: Any) -> tuple[Method, Any]:
+    def begin(self, start: Any, /, *_: Any, **options: Any) -> tuple[Method, Any]:
         """A fresh method for one run, and `start` checked and copied."""
 
 

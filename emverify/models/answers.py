@@ -1,6 +1,7 @@
 """Labelled answers as bytes, several to a byte, with equal rows merged."""
 
 import math
+from copy import copy
 from enum import Enum
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -123,7 +124,7 @@ def coded(columns: list[Column], weights: NDArray[Any]) -> Answers:
 
 def _is_label(value: Any) -> bool:
     """Dates and intervals will do too, but not an object that equals only itself."""
-    by_value = type(value).__eq__ is not object.__eq__ or isinstance(value, Enum)
+    by_value = isinstance(value, Enum) or copy(value) == value
     return by_value and not isinstance(value, complex)
 
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from emverify.loop import Method, Run
 from emverify.models.columns import Data
-from emverify.models.protocol import Params
 from emverify.numerics import Array
 from emverify.validation import numbers, one_of, require, typed, whole
+
+Params = dict[str, Array]
 
 MOST_COMPONENTS = 1000
 MOST_ENTRIES = 2**24  # in all the covariance matrices, or all the chances of answers, together
@@ -24,7 +25,6 @@ class BaseModel(ABC):
     the number of observations, by weight. `columns` has the names of the data's columns.
     """
 
-    # The methods without a docstring serve the loop: `protocol.Model` says what each promises.
     kinds: Mapping[str, str]
     shapes: Mapping[str, tuple[int, ...]]
     fixed: frozenset[str]
@@ -40,21 +40,33 @@ class BaseModel(ABC):
         )
         self.fixed = frozenset(one_of("each name in fixed", name, blocks) for name in names)
 
+    # From here to `loglik`, the methods serve the loop, and trust their arguments.
+
+    # One pass over the data: the log-likelihood, which is not finite outside the domain, and the statistics.
     @abstractmethod
     def expect(self, params: Params) -> tuple[float, Any]: ...
 
+    # The exact M step, within the variance floor and with the held blocks unmoved.
     @abstractmethod
     def maximise(self, params: Params, statistics: Any) -> Params: ...
 
+    # The log-likelihood's gradient in the raw entries, with no further pass. That of a symmetric matrix is
+    # symmetric. At a probability or a rate of zero it counts only the rows that are possible, as EM does.
+    @abstractmethod
+    def score(self, params: Params, statistics: Any) -> Params: ...
+
+    # The largest change of a parameter, in units that do not depend on those of the data.
     @abstractmethod
     def distance(self, old: Params, new: Params) -> float: ...
 
     @abstractmethod
     def _random_start(self, rng: np.random.Generator) -> Params: ...
 
+    # `params` with every variance raised to the floor, if there is one.
     def project(self, params: Params) -> Params:
         return params
 
+    # Which variance has vanished at `params`, in words, or None.
     def collapse(self, params: Params) -> str | None:
         return None
 

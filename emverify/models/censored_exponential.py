@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from emverify.models.base import Params
 from emverify.models.columns import one_column
 from emverify.models.kernels.censored import DESIGN, exponential_sweep
-from emverify.models.protocol import Params
 from emverify.models.regression import Regression, censored_rows
 from emverify.models.table import added
 from emverify.numerics import Array

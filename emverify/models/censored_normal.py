@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from emverify.models import degenerate
+from emverify.models.base import Params
 from emverify.models.columns import one_column
 from emverify.models.kernels import censored
 from emverify.models.kernels.censored import DESIGN
 from emverify.models.kernels.steps import regress, weighted_size
 from emverify.models.normals import variance_floors
-from emverify.models.protocol import Params
 from emverify.models.regression import Regression, censored_rows
 from emverify.models.table import added
 from emverify.numerics import EPS, Array

@@ -1,6 +1,6 @@
 """Users' data as named columns, without a copy. Errors name the column, and count rows from 0."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -146,8 +146,8 @@ def _check_width(argument: str, count: int) -> None:
 
 
 def _array(argument: str, data: Any) -> NDArray[Any]:
-    if isinstance(data, Sequence) or getattr(data, "shape", ()):
-        within(argument, len(data) if isinstance(data, Sequence) else data.shape[0], MOST_ROWS, "rows")
+    for rows in (len(data),) if isinstance(data, list | tuple | range) else getattr(data, "shape", ())[:1]:
+        within(argument, rows, MOST_ROWS, "rows")
     if np.ma.isMaskedArray(data):
         return np.ma.filled(data.astype(float if data.dtype.kind in "fiub" else object), np.nan)
     try:

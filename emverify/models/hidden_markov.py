@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emverify.models.base import BaseModel, component_count, per
+from emverify.models.base import BaseModel, Params, component_count, per
 from emverify.models.columns import Column, columns_of
 from emverify.models.kernels import chain
 from emverify.models.kernels.mixture import pool
@@ -14,7 +14,6 @@ from emverify.models.kernels.steps import change, proportions
 from emverify.models.kernels.vectors import WIDTH
 from emverify.models.normals import Moments, Normals
 from emverify.models.poissons import Poissons
-from emverify.models.protocol import Params
 from emverify.models.table import Span, Table, even_spans
 from emverify.models.threads import SLOW, called, in_order
 from emverify.numerics import Array

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from emverify.models.answers import coded
-from emverify.models.base import MOST_ENTRIES, BaseModel, component_count, per
+from emverify.models.base import MOST_ENTRIES, BaseModel, Params, component_count, per
 from emverify.models.columns import Data, columns_of, row_weights
 from emverify.models.degenerate import check_enough
 from emverify.models.kernels.lanes import zeros
 from emverify.models.kernels.mixture import answer_sweep
 from emverify.models.kernels.steps import change, proportions
 from emverify.models.kernels.vectors import WIDTH
-from emverify.models.protocol import Params
 from emverify.models.table import CHUNK, added, even_spans
 from emverify.models.threads import in_order
 from emverify.numerics import Array

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from emverify.models.base import BaseModel
+from emverify.models.base import BaseModel, Params
 from emverify.models.columns import Column, Data, columns_of, numeric, row_weights
 from emverify.models.degenerate import pooled
 from emverify.models.kernels import gaps
@@ -14,7 +14,6 @@ from emverify.models.kernels.mixture import FLAT, LOG_ROOT_2PI
 from emverify.models.kernels.vectors import WIDTH
 from emverify.models.normals import Moments, Normals
 from emverify.models.patterns import Patterns
-from emverify.models.protocol import Params
 from emverify.models.table import Table
 from emverify.validation import within
 

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from emverify.models import degenerate
-from emverify.models.base import MOST_ENTRIES
+from emverify.models.base import MOST_ENTRIES, Params
 from emverify.models.columns import Column
 from emverify.models.kernels.mixture import factorise, moments, normal_densities
 from emverify.models.kernels.steps import normal_change
-from emverify.models.protocol import Params
 from emverify.models.seeding import clusters
 from emverify.models.table import Table
 from emverify.numerics import Array

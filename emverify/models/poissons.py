@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from emverify.models import degenerate
-from emverify.models.base import per
+from emverify.models.base import Params, per
 from emverify.models.columns import Column
 from emverify.models.kernels.mixture import moments, poisson_densities
 from emverify.models.kernels.steps import change
 from emverify.models.kernels.vectors import WIDTH
 from emverify.models.normals import Moments
-from emverify.models.protocol import Params
 from emverify.models.seeding import clusters
 from emverify.models.table import Table
 from emverify.numerics import Array

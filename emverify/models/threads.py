@@ -75,9 +75,9 @@ def _share(work: Callable[[Item], Result], items: Sequence[Item], threads: int, 
     return results
 
 
-def _detached(work: Callable[[], None]) -> Future[None]:
+def _detached(work: Callable[[], Result]) -> Future[Result]:
     """On a thread that, unlike a pool's, does not keep the process from ending."""
-    future: Future[None] = Future()
+    future: Future[Result] = Future()
 
     def run() -> None:
         try:
