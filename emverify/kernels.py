@@ -4,6 +4,7 @@ These call each other, so they share a file. A step takes about a microsecond, s
 results go into arrays that the caller made, and the data come packed.
 
 - `atoms` has a row per statistic and a last row of log weights; each column is an outcome.
+- `groups` starts with offsets into itself: the outcomes of group g are `groups[groups[g] : groups[g + 1]]`.
 - `region` has a row `[a, b]` per constraint `a·x ≤ b`, with `|a| = 1`. The first `equalities` rows hold with
   equality. If `equalities` is `BALL`, the one row is `[centre, radius]`.
 - `expansion` has the Hessian, and below it the gradient.
@@ -14,13 +15,15 @@ from typing import Any
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from emverify.compiled import VECTORISE, kernel
+from emverify.compiled import VECTORISE, F, kernel
 from emverify.numerics import EPS, SETTLED, Array, Indices
 
 BALL = -1
 MOST_NEWTON_STEPS = 500
 MOST_HALVINGS = 8
 UNDERFLOWING = 1e-250
+LONG = 10**6  # products in one expansion, past which a call from Python costs nothing beside them
+BLOCK = 1024  # outcomes whose statistics stay in the cache while all their products are summed
 
 # Kernels that allocate nothing need no reference counts, which would cost as much as their arithmetic.
 _sums = kernel(fastmath=VECTORISE, _nrt=False)
@@ -69,12 +72,13 @@ def _expand_finite(atoms: Array, p: Array, theta: Array, expansion: Array) -> fl
     n = len(theta)
     value = _weigh(atoms, theta, p)
     _average(atoms, p, expansion[n])
-    for j in range(n):
-        for k in range(j + 1):
-            total, first, second = 0.0, expansion[n, j], expansion[n, k]
-            for i in range(atoms.shape[1]):
-                total += p[i] * (atoms[j, i] - first) * (atoms[k, i] - second)
-            expansion[j, k] = expansion[k, j] = total
+    for start in range(0, atoms.shape[1], BLOCK):
+        for j in range(n):
+            for k in range(j + 1):
+                total, first, second = 0.0, expansion[n, j], expansion[n, k]
+                for i in _span(start, min(start + BLOCK, atoms.shape[1])):
+                    total += p[i] * (atoms[j, i] - first) * (atoms[k, i] - second)
+                expansion[j, k] = expansion[k, j] = total + expansion[j, k] if start else total
     return value
 
 
@@ -85,32 +89,47 @@ def finite_taylor(atoms: Array, theta: Array, expansion: Array) -> float:
 
 
 @kernel()
-def _fibre(atoms: Array, groups: Indices, g: int) -> Array:
-    """`groups` starts with offsets into itself: group g is `groups[groups[g] : groups[g + 1]]`."""
-    fibre = np.empty((len(atoms), groups[g + 1] - groups[g]))
-    for j in range(len(atoms)):
-        for i in range(fibre.shape[1]):
-            fibre[j, i] = atoms[j, groups[groups[g] + i]]
-    return fibre
-
-
-@kernel()
 def grouped_taylor(atoms: Array, groups: Indices, shares: Array, theta: Array, expansion: Array) -> float:
     """`finite_taylor` within each group, averaged."""
     n = len(theta)
     value, part = 0.0, np.empty((n + 1, n))
     expansion[:] = 0.0
     for g in range(len(shares)):
-        value += shares[g] * finite_taylor(_fibre(atoms, groups, g), theta, part)
+        fibre = np.empty((n + 2, groups[g + 1] - groups[g]))
+        for j in range(n + 1):
+            for i in range(fibre.shape[1]):
+                fibre[j, i] = atoms[j, groups[groups[g] + i]]
+        value += shares[g] * _expand_finite(fibre[: n + 1], fibre[n + 1], theta, part)
         for j in range(n + 1):
             for k in range(n):
                 expansion[j, k] += shares[g] * part[j, k]
     return value
 
 
+@_inlined
+def _log_weight(atoms: Array, theta: Array, i: int) -> float:
+    total = atoms[len(theta), i]
+    for j in range(len(theta)):
+        total += theta[j] * atoms[j, i]
+    return total
+
+
+@_algebra
+def _impute_rare(atoms: Array, members: Indices, share: float, theta: Array, filled: Array) -> float:
+    """`_impute` for one group whose probability underflows. Gives the group's own log-normaliser."""
+    normaliser = -np.inf
+    for i in members:
+        normaliser = np.logaddexp(normaliser, _log_weight(atoms, theta, i))
+    for i in members:
+        filled[i] += share * np.exp(_log_weight(atoms, theta, i) - normaliser)
+    return normaliser
+
+
 @_sums
-def _impute(atoms: Array, groups: Indices, shares: Array, p: Array, filled: Array, statistic: Array) -> float:
-    """Share each group's observations among its outcomes by `p`. NaN if a group's probability underflows."""
+def _impute(
+    atoms: Array, groups: Indices, shares: Array, theta: Array, normaliser: float, p: Array, filled: Array
+) -> float:
+    """Divide each group's share among its outcomes by `p`, into `filled`. Gives the log-likelihood."""
     loglik = 0.0
     for i in range(atoms.shape[1]):
         filled[i] = 0.0
@@ -118,44 +137,52 @@ def _impute(atoms: Array, groups: Indices, shares: Array, p: Array, filled: Arra
         mass = 0.0
         for i in _span(groups[g], groups[g + 1]):
             mass += p[np.uint64(groups[i])]
-        if not mass > UNDERFLOWING:
-            return np.nan
-        loglik += shares[g] * np.log(mass)
-        for i in _span(groups[g], groups[g + 1]):
-            filled[np.uint64(groups[i])] += shares[g] / mass * p[np.uint64(groups[i])]
-    _average(atoms, filled, statistic)
+        if mass > UNDERFLOWING:
+            loglik += shares[g] * np.log(mass)
+            for i in _span(groups[g], groups[g + 1]):
+                filled[np.uint64(groups[i])] += shares[g] / mass * p[np.uint64(groups[i])]
+        else:
+            members = groups[groups[g] : groups[g + 1]]
+            loglik += shares[g] * (_impute_rare(atoms, members, shares[g], theta, filled) - normaliser)
     return loglik
 
 
-@kernel()
-def _impute_by_group(
-    atoms: Array, groups: Indices, shares: Array, theta: Array, normaliser: float, statistic: Array
-) -> float:
-    """The slower way, in which each group has a normaliser of its own and nothing underflows."""
-    expansion = np.empty((len(atoms), len(theta)))
-    value = grouped_taylor(atoms, groups, shares, theta, expansion)
-    for j in range(len(theta)):
-        statistic[j] = expansion[-1, j]
-    return value - normaliser
+@_inlined
+def _longer(curved: float, old: Array, new: Array) -> float:
+    plain = size = 0.0
+    for j in range(len(new)):
+        plain += (new[j] - old[j]) ** 2
+        size += new[j] ** 2
+    return np.sqrt(max(curved, plain / max(size, 1.0)))
 
 
 @_sums
 def step_length(metric: Array, old: Array, new: Array) -> float:
     """The longer of a step's length in `metric` and its Euclidean length, relative to `new` past size 1."""
-    plain = curved = size = 0.0
+    curved = 0.0
     for j in range(len(new)):
-        plain += (new[j] - old[j]) ** 2
-        size += new[j] ** 2
         for k in range(len(new)):
             curved += (new[j] - old[j]) * metric[j, k] * (new[k] - old[k])
-    return np.sqrt(max(curved, plain / max(size, 1.0)))
+    return _longer(curved, old, new)
 
 
-@kernel()
+@kernel(fastmath=VECTORISE)
 def finite_step_length(atoms: Array, old: Array, new: Array) -> float:
-    expansion = np.empty((len(atoms), len(new)))
-    finite_taylor(atoms, new, expansion)
-    return step_length(expansion, old, new)
+    """`step_length` in the information at `new`: the variance of `step·T`, which needs no matrix."""
+    p, moved = np.empty(atoms.shape[1]), np.empty(atoms.shape[1])
+    _weigh(atoms, new, p)
+    mean = curved = 0.0
+    for i in range(len(p)):
+        moved[i] = 0.0
+    for j in range(len(new)):
+        change = new[j] - old[j]
+        for i in range(len(p)):
+            moved[i] += change * atoms[j, i]
+    for i in range(len(p)):
+        mean += p[i] * moved[i]
+    for i in range(len(p)):
+        curved += p[i] * (moved[i] - mean) ** 2
+    return _longer(curved, old, new)
 
 
 @_inlined
@@ -450,13 +477,13 @@ def newton(
         x[j] = np.nan
 
 
-@register_jitable
+@_inlined
 def make_room(n: int, rows: int) -> Array:
     return np.empty((3 * n + 6, max(2 * n + 1, rows)))
 
 
-@register_jitable
 def minimise(function: Any, region: Array, equalities: int, settled: float, tilt: Array, x: Array) -> None:
+    """`newton`, uncompiled."""
     room = make_room(len(x), len(region))
     newton(function, region, equalities, settled, tilt, x, expand(function, x, room), room)
 
@@ -466,7 +493,8 @@ def finite_minimise(
     atoms: Array, region: Array, equalities: int, settled: float, tilt: Array, x: Array
 ) -> None:
     """The M step of a finite family."""
-    minimise((atoms, np.empty(atoms.shape[1])), region, equalities, settled, tilt, x)
+    p, room = np.empty(atoms.shape[1]), make_room(len(x), len(region))
+    newton((atoms, p), region, equalities, settled, tilt, x, _expand_finite(atoms, p, x, room), room)
 
 
 @kernel()
@@ -480,8 +508,12 @@ def finite_em_step(
     scratch, room = np.empty((3, max(atoms.shape))), make_room(len(x), len(region))
     p, filled, statistic = scratch[0], scratch[1], scratch[2]
     value = _expand_finite(atoms, p, x, room)
-    loglik = _impute(atoms, groups, shares, p, filled, statistic)
-    if np.isnan(loglik):
-        loglik = _impute_by_group(atoms, groups, shares, x, value, statistic)
+    loglik = _impute(atoms, groups, shares, x, value, p, filled)
+    _average(atoms, filled, statistic)
     newton((atoms, p), region, equalities, SETTLED, statistic, x, value, room)
     return loglik
+
+
+def interruptible(step: F, atoms: Array) -> F:
+    """On a large family, the same source with its loop left to Python, which can then act on Ctrl-C."""
+    return getattr(step, "py_func", step) if atoms.size * len(atoms) > LONG else step

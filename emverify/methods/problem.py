@@ -114,14 +114,14 @@ class Problem:
         assert isinstance(self.constraint, Convex)
         if self.observation.tables is None:
             return self.observation.expect, descent(self.family, self.constraint.region)
-        from emverify.kernels import finite_em_step
+        from emverify.kernels import finite_em_step, interruptible
 
         (atoms, groups, shares), (rows, equalities) = self.observation.tables, self.constraint.region
-        count = self.count
+        count, step = self.count, interruptible(finite_em_step, atoms)
 
         def evaluate(theta: Array) -> tuple[float, Array]:
             following = theta.copy()
-            return count * finite_em_step(atoms, groups, shares, rows, equalities, following), following
+            return count * step(atoms, groups, shares, rows, equalities, following), following
 
         return evaluate, lambda theta, following: following
 

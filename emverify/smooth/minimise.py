@@ -44,7 +44,8 @@ def descent(function: Smooth, region: Region) -> Descent:
     newton: Any = kernels.minimise
     expand: Any
     if function.atoms is not None:
-        newton, expand, settled = kernels.finite_minimise, function.atoms, SETTLED
+        expand, settled = function.atoms, SETTLED
+        newton = kernels.interruptible(kernels.finite_minimise, expand)
     elif function.convexity < 0:
         expand, settled = partial(_convexified, function, region), SETTLED_WITHOUT_CONVEXITY
     else:
