@@ -6,9 +6,9 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from emverify.families.family import MOST_DIMENSIONS
 from emverify.numerics import Array, row_space
 from emverify.smooth import Composed, Function, Quadratic, Smooth
+from emverify.smooth.limits import MOST_DIMENSIONS
 from emverify.validation import flag, function, numbers, settle, typed, whole, within
 
 __all__ = ["Bregman", "Custom", "partial", "quadratic"]

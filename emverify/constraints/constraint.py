@@ -9,12 +9,19 @@ import numpy as np
 
 from emverify.numerics import FEASIBLE, TIED, Array, scaled
 from emverify.smooth import Quadratic, Smooth
+from emverify.smooth.functions import require_smooth
+from emverify.smooth.limits import LARGEST, moderate
 from emverify.validation import numbers
 
 
 class Optimum(NamedTuple):
+    """The result of minimising a function over a set.
+
+    `points` lists every minimiser found: several if they tie, and none if there is no minimum. `is_global`
+    says whether it is proved that no point of the set is lower.
+    """
+
     points: list[Array]
-    """Every minimiser found: several if they tie, and none if there is no minimum."""
     is_global: bool
 
 
@@ -22,6 +29,11 @@ Minimiser = Callable[[Array, Array], Optimum]
 
 
 class Constraint:
+    """A closed set of points with `dimension` entries. A subclass gives `minimiser` and `residual`.
+
+    `convex` and `bounded` say what is known of the set.
+    """
+
     dimension: int
     convex = False
     bounded = True
@@ -41,23 +53,33 @@ class Constraint:
         raise NotImplementedError
 
     def starting_point(self, near: Array) -> Array:
-        """A start for `minimiser`, made from a point that may lie off the set."""
+        # A start for `minimiser`, made from a point that may lie off the set.
         return near
 
     def minimise(self, function: Smooth, near: Any) -> Optimum:
-        """Minimise `function` over the set, searching from the point of the set that is nearest to `near`."""
-        near = numbers("near", near, (self.dimension,))
-        if function.dimension != self.dimension:
+        """Minimise a `Smooth` function over the set, searching from the point of it nearest to `near`."""
+        near = moderate("near", near, (self.dimension,))
+        if require_smooth("function", function).dimension != self.dimension:
             raise ValueError(f"function has dimension {function.dimension}, but the set has {self.dimension}")
         return self.minimiser(function)(self.starting_point(near), np.zeros(self.dimension))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def project(self, x: Any) -> Array:
-        """A nearest point of the set."""
-        x = numbers("x", x, (self.dimension,))
-        return self._projector(self._projection_start(x), x).points[0]
+        """A point of the set that is nearest to `x`. On a `Surface` it may be only locally nearest."""
+        return self._project(numbers("x", x, (self.dimension,)))
 
-    def contains(self, x: Array) -> bool:
-        return math.dist(self.project(x), x) <= scaled(FEASIBLE, x)
+    def contains(self, x: Any) -> bool:
+        """Whether `x` lies in the set, to about eight digits."""
+        return self._contains(numbers("x", x, (self.dimension,)))
+
+    def _project(self, x: Array) -> Array:
+        found = self._projector(self._projection_start(x), x).points
+        if not found:
+            raise ValueError(f"x is too far from the set, for its size, to be projected: it is {x}")
+        return found[0]
+
+    def _contains(self, x: Array) -> bool:
+        return bool(np.abs(x).max() <= LARGEST) and math.dist(self._project(x), x) <= scaled(FEASIBLE, x)
 
     def _projection_start(self, x: Array) -> Array:
         return x

@@ -10,8 +10,13 @@ import numpy as np
 from emverify.constraints.constraint import Constraint, Minimiser, Optimum
 from emverify.numerics import FEASIBLE, Array, row_space
 from emverify.smooth import Smooth
+from emverify.smooth.limits import LARGEST, dimension_count, moderate, spatial
 from emverify.smooth.minimise import Descent, Region, descent
-from emverify.validation import numbers, positive, require, settle, whole
+from emverify.validation import positive, require, settle, whole, within
+
+# With inequalities a step may factor its equations once for each: the fourth power of the dimension.
+MOST_FACED_DIMENSIONS = 200
+MOST_ROWS = 2000
 
 
 class Convex(Constraint):
@@ -24,16 +29,14 @@ class Convex(Constraint):
         return partial(_optimum, descent(function, self.region), function.convexity >= 0)
 
     def residual(self, x: Array, gradient: Array) -> float:
-        """The length of a projected gradient step."""
-        return math.dist(x, self.project(x - gradient))
+        # The length of a projected gradient step.
+        return math.dist(x, self._project(x - gradient))
 
     def starting_point(self, near: Array) -> Array:
-        return near if self._violation(near) <= 1e-14 else self.project(near)
+        return near if self._violation(near) <= 1e-14 else self._project(near)
 
-    def contains(self, x: Array) -> bool:
-        if np.shape(x) != (self.dimension,):
-            numbers("x", x, (self.dimension,))
-        return self._violation(np.asarray(x, float)) <= FEASIBLE
+    def _contains(self, x: Array) -> bool:
+        return self._violation(x) <= FEASIBLE
 
     def _violation(self, x: Array) -> float:
         from emverify.kernels import violation
@@ -58,23 +61,26 @@ def _optimum(descend: Descent, is_global: bool, start: Array, tilt: Array) -> Op
 
 @dataclass(frozen=True, eq=False)
 class Unconstrained(Convex):
+    """All points with `dimension` entries. It is the default."""
+
     dimension: int
 
     def __post_init__(self) -> None:
-        n = whole("dimension", self.dimension, 1)
+        n = dimension_count("dimension", self.dimension)
         settle(self, dimension=n, region=Region.everywhere(n), anchor=np.zeros(n), bounded=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Box(Convex):
-    """`lower ≤ θ ≤ upper`, entry by entry. A bound may be infinite."""
+    """`lower ≤ θ ≤ upper`, entry by entry. A bound may be infinite. Raises `ValueError` if it is empty."""
 
     lower: Array
     upper: Array
 
     def __post_init__(self) -> None:
-        lower = numbers("lower", self.lower, (None,), infinite=True)
-        upper = numbers("upper", self.upper, lower.shape, infinite=True)
+        lower = moderate("lower", self.lower, (None,), infinite=True)
+        within("lower", len(lower), MOST_FACED_DIMENSIONS, "dimensions")
+        upper = moderate("upper", self.upper, lower.shape, infinite=True)
         open_enough = (lower <= upper) & (lower < np.inf) & (upper > -np.inf)
         require("lower", lower, open_enough, "must leave room below upper, or the box is empty")
         settle(self, lower=lower, upper=upper)
@@ -89,25 +95,23 @@ class Box(Convex):
             bool(np.isfinite([lower, upper]).all()),
         )
 
-    def project(self, x: Any) -> Array:
-        return numbers("x", x, (self.dimension,)).clip(self.lower, self.upper)
+    def _project(self, x: Array) -> Array:
+        return x.clip(self.lower, self.upper)
 
 
 @dataclass(frozen=True, eq=False)
 class Affine(Convex):
-    """`matrix·θ = values`."""
+    """`matrix·θ = values`. Equations may repeat each other. Raises `ValueError` if they contradict."""
 
     matrix: Array
     values: Array
 
     def __post_init__(self) -> None:
-        matrix = numbers("matrix", self.matrix, (None, None))
-        values = numbers("values", self.values, (len(matrix),))
+        matrix = _equations(self.matrix)
+        values = moderate("values", self.values, (len(matrix),))
         settle(self, matrix=matrix, values=values)
-        sizes = np.abs(matrix).max(axis=1)
-        sizes[sizes == 0] = 1
-        rows, limits = matrix / sizes[:, None], values / sizes
-        anchor = np.linalg.lstsq(rows, limits)[0]
+        rows, limits = _balanced(matrix, values, "values")
+        anchor = np.linalg.lstsq(rows, limits)[0].astype(float)
         if np.abs(rows @ anchor - limits).max() > FEASIBLE * (1 + np.abs(limits).max()):
             raise ValueError("matrix and values give an empty set: the equations contradict each other")
         normals = row_space(rows).T
@@ -116,43 +120,67 @@ class Affine(Convex):
 
 @dataclass(frozen=True, eq=False)
 class Polytope(Convex):
-    """`matrix·θ ≤ limits`, with equality in the first `equalities` rows. It need not be bounded."""
+    """`matrix·θ ≤ limits`, with equality in the first `equalities` rows. It need not be bounded.
+
+    Raises `ValueError` if it is empty.
+    """
 
     matrix: Array
     limits: Array
     equalities: int = 0
 
     def __post_init__(self) -> None:
-        matrix = numbers("matrix", self.matrix, (None, None))
-        limits = numbers("limits", self.limits, (len(matrix),))
+        matrix = _equations(self.matrix)
+        within("matrix", matrix.shape[1], MOST_FACED_DIMENSIONS, "dimensions")
+        limits = moderate("limits", self.limits, (len(matrix),))
         equalities = whole("equalities", self.equalities, 0)
         if equalities > len(matrix):
             raise ValueError(f"equalities is {equalities}, but matrix has only {len(matrix)} rows")
         settle(self, matrix=matrix, limits=limits, equalities=equalities)
+        rows, limits = _balanced(matrix, limits, "limits")
         # `bounded` only spares a run the test for an escape, so False is always safe.
-        self._bound_by(matrix, limits, equalities, self._some_point(), bounded=False)
+        self._bound_by(rows, limits, equalities, _some_point(rows, limits, equalities), bounded=False)
 
-    def _some_point(self) -> Array:
-        from scipy.optimize import linprog
 
-        split = self.equalities
-        found = linprog(
-            np.zeros(self.matrix.shape[1]),
-            A_ub=self.matrix[split:],
-            b_ub=self.limits[split:],
-            A_eq=self.matrix[:split],
-            b_eq=self.limits[:split],
-            bounds=(None, None),
-            options={"primal_feasibility_tolerance": 1e-10},
-        )
-        if found.x is None:
-            raise ValueError("matrix and limits give an empty set: the inequalities contradict each other")
-        return np.array(found.x)
+def _equations(matrix: Any) -> Array:
+    checked = spatial("matrix", matrix, (None, None))
+    within("matrix", len(checked), MOST_ROWS, "rows")
+    return checked
+
+
+def _balanced(matrix: Array, sides: Array, name: str) -> tuple[Array, Array]:
+    """Each row scaled to a largest entry of 1, since tolerances of linear solvers are absolute."""
+    sizes = np.abs(matrix).max(axis=1)
+    sizes[sizes == 0] = 1
+    require(
+        name, sides, np.abs(sides) <= LARGEST * sizes, f"must not exceed {LARGEST:g} times its row of matrix"
+    )
+    return matrix / sizes[:, None], sides / sizes
+
+
+def _some_point(rows: Array, limits: Array, equalities: int) -> Array:
+    origin = np.zeros(rows.shape[1])
+    if (limits >= 0).all() and not limits[:equalities].any():
+        return origin
+    from scipy.optimize import linprog
+
+    found = linprog(
+        origin,
+        A_ub=rows[equalities:],
+        b_ub=limits[equalities:],
+        A_eq=rows[:equalities],
+        b_eq=limits[:equalities],
+        bounds=(None, None),
+        options={"primal_feasibility_tolerance": 1e-10},
+    )
+    if found.x is None:
+        raise ValueError("matrix and limits give an empty set: the inequalities contradict each other")
+    return np.array(found.x)
 
 
 @dataclass(frozen=True, eq=False)
 class Ball(Convex):
-    """`|θ − centre| ≤ radius`."""
+    """`|θ − centre| ≤ radius`, in the Euclidean norm."""
 
     centre: Array
     radius: float
@@ -160,6 +188,7 @@ class Ball(Convex):
     def __post_init__(self) -> None:
         from emverify.kernels import BALL
 
-        centre, radius = numbers("centre", self.centre, (None,)), float(positive("radius", self.radius))
+        centre = spatial("centre", self.centre, (None,))
+        radius = float(positive("radius", moderate("radius", self.radius, ())))
         region = Region(np.append(centre, radius)[None], BALL)
         settle(self, centre=centre, radius=radius, dimension=len(centre), region=region, anchor=centre)

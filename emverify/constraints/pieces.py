@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from emverify.constraints.constraint import Constraint, Minimiser, Optimum, lowest
 from emverify.numerics import Array
 from emverify.smooth import Smooth
-from emverify.validation import numbers, settle
+from emverify.smooth.limits import spatial
+from emverify.validation import settle, typed
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +20,7 @@ class Points(Constraint):
     points: Array
 
     def __post_init__(self) -> None:
-        if getattr(self.points, "__len__", lambda: 1)() == 0:
-            raise ValueError("points is empty, and a constraint set must hold a point")
-        points = numbers("points", self.points, (None, None))
+        points = spatial("points", self.points, (None, None))
         settle(self, points=points, dimension=points.shape[1])
 
     def minimiser(self, function: Smooth) -> Minimiser:
@@ -35,27 +33,23 @@ class Points(Constraint):
 
         return minimise
 
-    def project(self, x: Any) -> Array:
-        offsets = self.points - numbers("x", x, (self.dimension,))
-        return self.points[(offsets**2).sum(axis=1).argmin()].copy()
+    def _project(self, x: Array) -> Array:
+        return self.points[((self.points - x) ** 2).sum(axis=1).argmin()].copy()
 
     def residual(self, x: Array, gradient: Array) -> float:
-        """Every isolated point is critical."""
-        return 0.0
+        return 0.0  # every isolated point is critical
 
 
 @dataclass(frozen=True, eq=False)
 class Union(Constraint):
-    """The points that lie in any of the pieces."""
+    """The points that lie in any of `pieces`, which are sets of one dimension."""
 
     pieces: Sequence[Constraint]
 
     def __post_init__(self) -> None:
-        pieces = tuple(self.pieces)
+        pieces = tuple(typed("pieces", self.pieces, Sequence, "a list of constraint sets"))
         if not pieces or not all(isinstance(piece, Constraint) for piece in pieces):
-            raise ValueError(
-                f"pieces must be one or more constraint sets, not empty, but it is {self.pieces!r}"
-            )
+            raise ValueError(f"pieces must be one or more constraint sets, but it is {self.pieces!r}")
         dimensions = sorted({piece.dimension for piece in pieces})
         if len(dimensions) > 1:
             raise ValueError(f"pieces must share one dimension, but have dimensions {dimensions}")
@@ -78,7 +72,7 @@ class Union(Constraint):
         return minimise
 
     def residual(self, x: Array, gradient: Array) -> float:
-        """The worst over the pieces that hold `x`, since a move into any of them is allowed."""
+        # The worst over the pieces that hold `x`, since a move into any of them is allowed.
         return max(
             (piece.residual(x, gradient) for piece in self.pieces if piece.contains(x)), default=math.inf
         )

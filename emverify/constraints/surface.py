@@ -1,6 +1,7 @@
 """A set with several parameters of its own. No search over it is known to be global."""
 
 import math
+import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -12,16 +13,19 @@ from emverify.constraints.constraint import Constraint, Minimiser, Optimum, lowe
 from emverify.constraints.convex import Box
 from emverify.numerics import Array
 from emverify.smooth import Function, Quadratic, Smooth, Taylor
-from emverify.validation import numbers, settle
+from emverify.smooth.limits import moderate, spatial
+from emverify.smooth.slopes import require_derivative
+from emverify.validation import function, numbers, settle
 
 SEEDS = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Surface(Constraint):
-    """The points `θ(u)` for `u` in a box, where `chart(u)` returns `θ(u)` and its Jacobian `dθ/du`.
+    """The points `θ(u)` for `lower ≤ u ≤ upper`, where `chart(u)` returns `θ(u)` and its Jacobian `dθ/du`.
 
-    A step descends from the current point and from the best of a fixed sample, and keeps the lower.
+    A step descends from the current point and from the best of a fixed sample, and keeps the lower. No step
+    is known to be global. Raises `ValueError` if differences show that the Jacobian is wrong.
     """
 
     chart: Callable[[Array], Any]
@@ -30,9 +34,15 @@ class Surface(Constraint):
 
     def __post_init__(self) -> None:
         box = Box(numbers("lower", self.lower, (None,)), numbers("upper", self.upper, (None,)))
-        point, jacobian = self.chart((box.lower + box.upper) / 2)
-        n = len(numbers("the point from chart", point, (None,)))
-        numbers("the Jacobian from chart", jacobian, (n, box.dimension))
+        widths = box.upper - box.lower
+        inner = box.lower + widths / np.sqrt(np.arange(7, 7 + len(widths)))  # off every axis of symmetry
+        result = function("chart", self.chart)(inner.copy())
+        if not (isinstance(result, tuple | list) and len(result) == 2):
+            raise ValueError(f"chart must return a point and a Jacobian, but returned {reprlib.repr(result)}")
+        n = len(spatial("the point from chart", result[0], (None,)))
+        jacobian = moderate("the Jacobian from chart", result[1], (n, box.dimension))
+        complaint = "chart must return a point and its Jacobian"
+        require_derivative(complaint, lambda u: self.chart(u)[0], inner, jacobian, widths)
         settle(self, lower=box.lower, upper=box.upper, dimension=n)
 
     @cached_property
@@ -40,11 +50,18 @@ class Surface(Constraint):
         return Box(self.lower, self.upper)
 
     @cached_property
+    def _nudges(self) -> tuple[Array, Array]:
+        """The middle of the box, and the lengths of differences, which are taken towards it."""
+        return (self.lower + self.upper) / 2, 1e-7 * (self.upper - self.lower + 1e-7)
+
+    @cached_property
     def _seeds(self) -> tuple[Array, Array]:
         """A fixed, well-spread sample of the box (Kronecker's sequence), and its images."""
         strides = 2 ** (np.arange(1, len(self.lower) + 1) / (len(self.lower) + 1))
         seeds = self.lower + (self.upper - self.lower) * ((0.5 + np.arange(SEEDS)[:, None] * strides) % 1)
-        return seeds, np.array([self.chart(u)[0] for u in seeds], float)
+        return seeds, moderate(
+            "the points from chart", [self.chart(u)[0] for u in seeds], (SEEDS, self.dimension)
+        )
 
     def minimiser(self, function: Smooth) -> Minimiser:
         seeds, images = self._seeds
@@ -55,7 +72,8 @@ class Surface(Constraint):
             here = located.get(start.tobytes())
             starts = [self.locate(start) if here is None else here]
             sampled = untilted - images.dot(tilt)
-            if sampled.min() < self._pulled_back(function, tilt, starts[0])[0]:
+            current = np.asarray(self.chart(starts[0])[0], float)
+            if sampled.min() < function.taylor(current)[0] - current.dot(tilt):
                 starts.append(seeds[sampled.argmin()])
             ends = [u for begin in starts for u in self._descend(function, tilt, begin)]
             points = [np.array(self.chart(u)[0], float) for u in ends]
@@ -68,7 +86,7 @@ class Surface(Constraint):
         return minimise
 
     def locate(self, x: Array) -> Array:
-        """The `u` of a point of the surface, or of a locally nearest one."""
+        # The `u` of a point of the surface, or of a locally nearest one.
         seeds, images = self._seeds
         nearest = np.argsort(((images - x) ** 2).sum(axis=1))[:4]
         distance = Quadratic(np.eye(self.dimension))
@@ -76,7 +94,6 @@ class Surface(Constraint):
         return min(ends, key=lambda u: math.dist(self.chart(u)[0], x))
 
     def residual(self, x: Array, gradient: Array) -> float:
-        """The box's residual in `u`."""
         u = self.locate(x)
         return self._box.residual(u, gradient @ np.asarray(self.chart(u)[1]))
 
@@ -88,8 +105,10 @@ class Surface(Constraint):
         """The tilted function of `u`. The chart's own curvature is differenced: it only steers the step."""
         point, jacobian = (np.asarray(part, float) for part in self.chart(u))
         value, gradient, hessian = function.taylor(point)
-        slope = (gradient - tilt) @ jacobian
-        nudges = 1e-7 * (self.upper - self.lower + 1e-7) * np.where(u > (self.lower + self.upper) / 2, -1, 1)
-        nudged = np.array([(gradient - tilt) @ np.asarray(self.chart(u + row)[1]) for row in np.diag(nudges)])
-        bending = (nudged - slope) / nudges[:, None]
-        return value - point.dot(tilt), slope, jacobian.T @ hessian @ jacobian + (bending + bending.T) / 2
+        gradient = gradient - tilt
+        middle, lengths = self._nudges
+        nudges = np.where(u > middle, -lengths, lengths)
+        nudged = np.array([self.chart(moved)[1] for moved in u + np.diag(nudges)])
+        bending = gradient.dot(nudged - jacobian) / (2 * nudges[:, None])
+        curvature = jacobian.T.dot(hessian).dot(jacobian) + bending + bending.T
+        return value - point.dot(tilt), gradient.dot(jacobian), curvature

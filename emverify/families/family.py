@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 
 from emverify.numerics import CRITICALITY, Array, row_space
-from emverify.smooth import Function, Smooth, Taylor
-from emverify.smooth.functions import Curvature
+from emverify.smooth import Curvature, Function, Smooth, Taylor
+from emverify.smooth.limits import moderate, spatial
 from emverify.smooth.minimise import Region, descent
-from emverify.validation import numbers, settle
-
-MOST_DIMENSIONS = 1000
+from emverify.smooth.slopes import require_derivative
+from emverify.validation import settle, typed
 
 
 class Family(Smooth):
-    """`taylor(θ)` gives ψ, the mean of T and its covariance. `Custom` makes a family from such a callable."""
+    """An exponential family `p(x, θ) = exp(θ·T(x) − ψ(θ))`, whose parameter θ has `dimension` entries.
+
+    `taylor(θ)` gives ψ, the mean of T and its covariance. `Custom` makes a family from such a callable.
+    """
 
     @property
     def interior(self) -> Array:
@@ -41,23 +43,32 @@ class Family(Smooth):
         """Whether no non-zero `a` makes `a·T` constant."""
         return bool(self.span.shape[1] == self.dimension)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def log_normalizer(self, theta: Any) -> float:
         """ψ(θ), which is infinite outside the domain."""
-        return float(self.taylor(self.point("theta", theta))[0])
+        value = float(self.taylor(self.point("theta", theta))[0])
+        return math.inf if math.isnan(value) else value
 
     def mean(self, theta: Any) -> Array:
-        return self._inside(theta)[1].copy()
+        """The mean of T, which is the gradient of ψ. Raises `ValueError` outside the domain."""
+        return self._inside("theta", self.point("theta", theta))[1].copy()
 
     def information(self, theta: Any) -> Array:
-        return self._inside(theta)[2].copy()
+        """The covariance of T, which is the Hessian of ψ. Raises `ValueError` outside the domain."""
+        return self._inside("theta", self.point("theta", theta))[2].copy()
 
     def kl(self, a: Any, b: Any) -> float:
-        """KL(p_a ‖ p_b): the Bregman divergence of ψ, with its arguments swapped."""
-        return self.bregman(b, a)
+        """KL(p_a ‖ p_b) for natural parameters `a` and `b`. It equals `bregman(b, a)`."""
+        a, b = self.point("a", a), self.point("b", b)
+        return self._gap(b, a, "a")
 
+    @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def natural(self, mean: Any) -> Array:
-        """The natural parameter at which T has this mean."""
-        mean = self.point("mean", mean)
+        """The natural parameter at which T has this mean.
+
+        Raises `ValueError` if there is none, as on the edge of their range, or if the family is not minimal.
+        """
+        mean = moderate("mean", mean, (self.dimension,))
         require_minimal(self)
         theta = descent(self, Region.everywhere(self.dimension))(self.interior, mean)
         if not (np.isfinite(theta).all() and self.resolves(theta) and self._attains(theta, mean)):
@@ -65,7 +76,7 @@ class Family(Smooth):
         return theta
 
     def resolves(self, theta: Array) -> bool:
-        """Whether the rounded mean still fixes θ. It does not once the law sits on a face of its hull."""
+        # Whether the rounded mean still fixes θ. It does not once the law sits on a face of its hull.
         value, mean, information = self.taylor(theta)
         spread = np.sqrt(information.diagonal())
         if not (math.isfinite(value) and (spread > 1e-100).all()):
@@ -83,11 +94,9 @@ class Family(Smooth):
         step = np.linalg.solve(information, reached - mean)
         return bool(np.linalg.norm(step) <= 1e-3 * (1 + np.linalg.norm(theta)))
 
-    def _inside(self, theta: Any) -> Taylor:
-        expansion = self.taylor(self.point("theta", theta))
-        if not math.isfinite(expansion[0]):
-            raise ValueError(f"theta is outside the family's domain: {theta}")
-        return expansion
+
+def require_family(name: str, value: Family) -> Family:
+    return typed(name, value, Family, "a family from emverify.families")
 
 
 def require_minimal(family: Family) -> None:
@@ -100,17 +109,28 @@ def require_minimal(family: Family) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Custom(Family):
-    """A user's family: `expand(θ)` returns ψ, E T and Var T, with ψ infinite outside the domain."""
+    """Your own family: `expand(θ)` returns ψ, E T and Var T, with ψ infinite outside the domain.
+
+    `inside` is any natural parameter inside the domain. Raises `ValueError` if differences there show that
+    the three are not a function and its derivatives.
+    """
 
     expand: Callable[[Array], Any]
     inside: Array
-    """A natural parameter inside the domain."""
 
     def __post_init__(self) -> None:
-        inside = numbers("inside", self.inside, (None,))
+        inside = spatial("inside", self.inside, (None,))
         settle(self, inside=inside, dimension=len(inside))
-        if not math.isfinite(self.taylor(inside)[0]):
-            raise ValueError(f"inside must be a point of the domain, but ψ is not finite at {inside}")
+        value, mean, information = self.taylor(inside)
+        if not (math.isfinite(value) and np.isfinite(mean).all() and np.isfinite(information).all()):
+            raise ValueError(f"expand must be finite inside the domain, but is not at {inside}")
+        require_derivative(
+            "expand must return a log-normaliser with its gradient and Hessian",
+            lambda theta: np.append(*self.taylor(theta)[:2]),
+            inside,
+            np.vstack([mean, information]),
+            np.where(inside, np.abs(inside), 1),
+        )
 
     @cached_property
     def _function(self) -> Function:

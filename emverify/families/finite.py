@@ -7,41 +7,48 @@ from typing import Any
 
 import numpy as np
 
-from emverify.families.family import MOST_DIMENSIONS, Family
-from emverify.numerics import Array, row_space
-from emverify.smooth import Taylor
-from emverify.smooth.functions import Curvature
+from emverify.families.family import Family
+from emverify.families.spans import blocks, joint_span
+from emverify.numerics import Array
+from emverify.smooth import Curvature, Taylor
+from emverify.smooth.limits import MOST_DIMENSIONS, moderate
 from emverify.validation import numbers, require, settle, within
 
-MOST_ENTRIES = 10**8
+MOST_OUTCOMES = 10**7
+MOST_PRODUCTS = 5 * 10**9  # in one information matrix, which then takes under a second
 
 
 @dataclass(frozen=True, eq=False)
 class Finite(Family):
     """Outcome i has probability proportional to `weights[i] * exp(θ·statistics[i])`.
 
-    An outcome of weight zero is impossible, and plays no part in minimality.
+    `statistics` has one row for each outcome. `weights` are 1 by default. An outcome of weight zero is
+    impossible, and plays no part in minimality.
     """
 
     statistics: Array
     weights: Array | None = None
 
     def __post_init__(self) -> None:
-        within("statistics", getattr(self.statistics, "size", 0), MOST_ENTRIES, "entries")
-        statistics = numbers("statistics", self.statistics, (None, None))
+        _require_size(getattr(self.statistics, "shape", ()))
+        statistics = moderate("statistics", self.statistics, (None, None))
+        _require_size(statistics.shape)
         size, n = statistics.shape
-        within("statistics", n, MOST_DIMENSIONS, "columns")
         weights = np.ones(size) if self.weights is None else numbers("weights", self.weights, (size,))
         require("weights", weights, weights >= 0, "must not be negative")
         if not weights.any():
             raise ValueError("weights must not all be zero")
         possible = weights > 0
-        atoms = np.ascontiguousarray(np.vstack([statistics[possible].T, np.log(weights[possible])]))
+        atoms = np.empty((n + 1, np.count_nonzero(possible)))
+        atoms[:n], atoms[n] = (
+            (statistics if possible.all() else statistics[possible]).T,
+            np.log(weights[possible]),
+        )
         settle(self, statistics=statistics, weights=weights, dimension=n, atoms=atoms)
 
     @property
     def possible(self) -> Any:
-        """Which outcomes have positive weight. `atoms` holds these only."""
+        # Which outcomes have positive weight. `atoms` holds these only.
         return np.asarray(self.weights) > 0
 
     @cached_property
@@ -55,29 +62,50 @@ class Finite(Family):
         return self._kernel(x)
 
     def probabilities(self, theta: Any) -> Array:
-        """The probability of each outcome."""
-        theta = self.point("theta", theta)
+        """The probability of each outcome at the natural parameter `theta`."""
         assert self.atoms is not None
+        logits = moderate("theta", theta, (self.dimension,)) @ self.atoms[:-1] + self.atoms[-1]
         p = np.zeros(len(self.statistics))
-        p[self.possible] = np.exp(theta @ self.atoms[:-1] + self.atoms[-1] - self.log_normalizer(theta))
-        return p
+        p[self.possible] = np.exp(logits - logits.max())
+        return p / p.sum()
 
     def resolves(self, theta: Array) -> bool:
-        """Nor does it once a statistic is constant to rounding, which is a face along an axis."""
-        ranges = np.ptp(self.statistics[self.possible], axis=0)
-        return bool((self.taylor(theta)[2].diagonal() > 1e-24 * ranges**2).all()) and super().resolves(theta)
+        # A statistic that is constant to rounding marks a face along an axis, which the general test misses.
+        low, high = self._ranges
+        varying = self.taylor(theta)[2].diagonal() > 1e-24 * (high - low) ** 2
+        return bool(varying.all()) and super().resolves(theta)
+
+    @cached_property
+    def rows(self) -> Array:
+        # The statistics of the possible outcomes.
+        assert self.atoms is not None
+        return self.atoms[:-1].T
+
+    @cached_property
+    def _ranges(self) -> tuple[Array, Array]:
+        return self.rows.min(axis=0), self.rows.max(axis=0)
+
+    @cached_property
+    def units(self) -> Array:
+        # The largest size of each statistic, which sets its rounding.
+        return np.abs(self._ranges).max(axis=0)
 
     @cached_property
     def span(self) -> Array:
-        rows = self.statistics[self.possible]
-        return row_space(rows - rows[0], np.abs(rows).max(axis=0))
+        return joint_span((self.rows[block] - self.rows[0] for block in blocks(len(self.rows))), self.units)
 
     @cached_property
     def curvature(self) -> Curvature:
-        """No variance exceeds the square of the radius of a ball that holds the statistics."""
-        rows = self.statistics[self.possible]
-        centre = (rows.min(axis=0) + rows.max(axis=0)) / 2
-        return super().curvature[0], ((rows - centre) ** 2).sum(axis=1).max() * np.eye(self.dimension)
+        # No variance exceeds the square of the radius of a ball that holds the statistics.
+        offsets = self.rows - np.mean(self._ranges, axis=0)
+        return super().curvature[0], (offsets**2).sum(axis=1).max() * np.eye(self.dimension)
+
+
+def _require_size(shape: tuple[int, ...]) -> None:
+    if len(shape) == 2:
+        within("statistics", shape[0], MOST_OUTCOMES, "outcomes")
+        within("statistics", shape[1], MOST_DIMENSIONS, "dimensions")
+        within("statistics", shape[0] * shape[1] ** 2, MOST_PRODUCTS, "products (outcomes × dimension²)")
 
 
 def unpacked(kernel: Callable[[Array, Array], float], dimension: int) -> Callable[[Array], Taylor]:

@@ -8,22 +8,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emverify.families.family import MOST_DIMENSIONS, Family
+from emverify.families.family import Family
 from emverify.families.finite import unpacked
 from emverify.numerics import Array
-from emverify.smooth import Quadratic, Taylor
-from emverify.smooth.functions import Curvature
-from emverify.validation import covariance_matrix, numbers, settle, whole, within
+from emverify.smooth import Curvature, Quadratic, Taylor
+from emverify.smooth.limits import MOST_DIMENSIONS, moderate, spatial
+from emverify.validation import covariance_matrix, flag, settle, whole, within
 
 
 @dataclass(frozen=True, eq=False)
 class Gaussian(Family):
-    """`x ~ N(covariance·θ, covariance)`, with `T = x`."""
+    """A Gaussian vector with a known, positive definite `covariance`, mean `covariance·θ` and `T = x`."""
 
     covariance: Array
 
     def __post_init__(self) -> None:
-        covariance = covariance_matrix("covariance", self.covariance)
+        covariance = covariance_matrix("covariance", spatial("covariance", self.covariance, (None, None)))
         settle(self, covariance=covariance, dimension=len(covariance), span=np.eye(len(covariance)))
 
     @cached_property
@@ -42,7 +42,7 @@ class Gaussian(Family):
         return np.linalg.inv(self.covariance).astype(float)
 
     def invert_gradient(self, gradient: Array) -> Array:
-        """With one round of refinement, since an inverse alone loses the covariance's condition number."""
+        # One round of refinement, since an inverse alone loses the covariance's condition number.
         theta = self.precision.dot(gradient)
         return theta + self.precision.dot(gradient - self.covariance.dot(theta))
 
@@ -75,17 +75,19 @@ class Slices(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FullGaussian(Family):
-    """A Gaussian vector of unknown covariance. T is `x`, unless `centred`, and then `x_i·x_j` for `i ≤ j`."""
+    """A Gaussian vector of `size` entries and unknown covariance. If `centred`, its mean is known to be zero.
+
+    T is `x`, unless `centred`, and then `x_i·x_j` for `i ≤ j`. `parameter` and `moments` convert θ.
+    """
 
     size: int
     centred: bool = False
-    """Whether the mean is known to be zero."""
 
     def __post_init__(self) -> None:
-        size = whole("size", self.size, 1)
-        dimension = size * (size + 1) // 2 + (0 if self.centred else size)
-        within("size", dimension, MOST_DIMENSIONS, "parameters")
-        settle(self, size=size, dimension=dimension, span=np.eye(dimension))
+        size, centred = whole("size", self.size, 1), flag("centred", self.centred)
+        dimension = size * (size + 1) // 2 + (0 if centred else size)
+        within("size", dimension, MOST_DIMENSIONS, "dimensions of θ")
+        settle(self, size=size, centred=centred, dimension=dimension, span=np.eye(dimension))
 
     @cached_property
     def _pairs(self) -> tuple[Any, Any]:
@@ -107,21 +109,22 @@ class FullGaussian(Family):
 
     def parameter(self, mean: Any, covariance: Any) -> Array:
         """The natural parameter of `N(mean, covariance)`."""
-        mean = numbers("mean", mean, (self.size,))
+        mean = moderate("mean", mean, (self.size,))
         if self.centred and mean.any():
             raise ValueError(f"mean must be zero in a centred family, but is {mean}")
-        return self._pack(mean, covariance_matrix("covariance", covariance, self.size))
+        covariance = moderate("covariance", covariance, (self.size, self.size))
+        return self._pack(mean, covariance_matrix("covariance", covariance))
 
     def moments(self, theta: Any) -> tuple[Array, Array]:
-        """The mean and covariance of `x`."""
+        """The mean and covariance of `x`. Raises `ValueError` if `theta` is outside the domain."""
         theta = self.point("theta", theta)
-        self.mean(theta)  # refuses a parameter outside the domain
+        self._inside("theta", theta)
         form = self._symmetric(theta)
         covariance = self._whole_space.integrate(-(form + np.diag(form.diagonal()))[1:, 1:])[2]
         return covariance @ form[0, 1:], covariance
 
     def products(self, first: Array, second: Array) -> Array:
-        """The symmetric bilinear form whose value at `y = (1, x)` twice is T(x)."""
+        # The symmetric bilinear form whose value at `y = (1, x)` twice is T(x).
         i, j = self._pairs
         return (first[..., i] * second[..., j] + first[..., j] * second[..., i]) / 2
 
@@ -129,7 +132,7 @@ class FullGaussian(Family):
         return self._expand(x)
 
     def conditioned(self, patterns: Sequence[Slices], constant: float) -> Callable[[Array], Taylor]:
-        """`taylor` of the family given that x lies on a slice, averaged, with `constant` added to ψ."""
+        # `taylor` of the family given that x lies on a slice, averaged, with `constant` added to ψ.
         from emverify.families.gaussian_kernels import sliced_taylor
 
         blocks = [block for slices in patterns for block in (slices.free, slices.anchors)]

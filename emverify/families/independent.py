@@ -7,33 +7,31 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
-from scipy.linalg import block_diag
 
-from emverify.families.family import MOST_DIMENSIONS, Family
+from emverify.families.family import Family, require_family
 from emverify.numerics import Array
-from emverify.smooth import Taylor, outside
-from emverify.smooth.functions import Curvature
-from emverify.validation import positive, settle, whole, within
+from emverify.smooth import Curvature, Taylor, outside
+from emverify.smooth.limits import MOST_DIMENSIONS, dimension_count, spatial
+from emverify.validation import positive, settle, typed, within
 
 LARGEST_EXPONENT = 700
 
 
 @dataclass(frozen=True, eq=False)
 class Poisson(Family):
-    """Independent counts with means `exp(θ)`, and `T = x`."""
+    """`size` independent counts with means `exp(θ)`, and `T = x`."""
 
     size: int
 
     def __post_init__(self) -> None:
-        size = whole("size", self.size, 1)
-        within("size", size, MOST_DIMENSIONS, "parameters")
+        size = dimension_count("size", self.size)
         settle(self, size=size, dimension=size, span=np.eye(size))
 
     def taylor(self, x: Array) -> Taylor:
         return self.weighted_taylor(1.0, x)
 
     def weighted_taylor(self, weights: Array | float, x: Array) -> Taylor:
-        """With each coordinate's term of ψ multiplied by a weight."""
+        # With each coordinate's term of ψ multiplied by a weight.
         if not all(entry < LARGEST_EXPONENT for entry in x.tolist()):
             return outside(self.dimension)
         rates = weights * np.exp(x)
@@ -45,13 +43,12 @@ class Poisson(Family):
 
 @dataclass(frozen=True, eq=False)
 class Gamma(Family):
-    """Independent gamma variables with known shapes and rates `−θ`, and `T = x`."""
+    """Independent gamma variables with known `shapes`, rates `−θ` and `T = x`. Shape 1 is exponential."""
 
     shapes: Array
 
     def __post_init__(self) -> None:
-        shapes = positive("shapes", self.shapes, (None,))
-        within("shapes", len(shapes), MOST_DIMENSIONS, "entries")
+        shapes = positive("shapes", spatial("shapes", self.shapes, (None,)), (None,))
         settle(self, shapes=shapes, dimension=len(shapes), span=np.eye(len(shapes)))
 
     @property
@@ -62,7 +59,7 @@ class Gamma(Family):
         return self.weighted_taylor(1.0, x)
 
     def weighted_taylor(self, weights: Array | float, x: Array) -> Taylor:
-        """With each coordinate's term of ψ multiplied by a weight."""
+        # With each coordinate's term of ψ multiplied by a weight.
         if not all(entry < -1e-150 for entry in x.tolist()):  # any nearer to the edge, the variance overflows
             return outside(self.dimension)
         shapes, rates = weights * self.shapes, -x
@@ -75,15 +72,17 @@ class Gamma(Family):
 
 @dataclass(frozen=True, eq=False)
 class Product(Family):
-    """Independent draws from each factor. θ and T are the factors' own, end to end."""
+    """Independent draws from each family in `factors`. θ and T are the factors' own, end to end."""
 
     factors: Sequence[Family]
 
     def __post_init__(self) -> None:
-        factors = tuple(self.factors)
-        if not factors or not all(isinstance(factor, Family) for factor in factors):
-            raise ValueError(f"factors must be one or more families, but it is {self.factors!r}")
-        settle(self, factors=factors, dimension=sum(factor.dimension for factor in factors))
+        factors = tuple(typed("factors", self.factors, Sequence, "a list of families"))
+        if not factors:
+            raise ValueError("factors must be one or more families, but there are none")
+        dimension = sum(require_family("each of factors", factor).dimension for factor in factors)
+        within("factors", dimension, MOST_DIMENSIONS, "dimensions")
+        settle(self, factors=factors, dimension=dimension)
 
     @cached_property
     def _parts(self) -> list[tuple[Family, slice]]:
@@ -96,10 +95,14 @@ class Product(Family):
 
     @cached_property
     def span(self) -> Array:
+        from scipy.linalg import block_diag
+
         return block_diag(*(factor.span for factor in self.factors))
 
     @property
     def curvature(self) -> Curvature:
+        from scipy.linalg import block_diag
+
         sides = zip(*(factor.curvature for factor in self.factors), strict=True)
         lower, upper = (None if any(b is None for b in side) else block_diag(*side) for side in sides)
         return lower, upper

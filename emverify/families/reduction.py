@@ -4,16 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from emverify.families.family import Derived, Family
+from emverify.families.family import Derived, Family, require_family
 from emverify.families.finite import Finite
 from emverify.numerics import Array, row_space
 from emverify.smooth import Composed
-from emverify.validation import numbers
+from emverify.smooth.limits import moderate, spatial
 
 
 def restrict(family: Family, basis: Any, offset: Any) -> Family:
-    """The family in `u`, where `θ = offset + basis·u`. Its statistic is `basisᵀT` (Lemma 1)."""
-    basis, offset = numbers("basis", basis, (family.dimension, None)), family.point("offset", offset)
+    """The family in `u`, where `θ = offset + basis·u`. Its statistic is `basisᵀT` (Lemma 1).
+
+    `basis` has one column for each entry of `u`. Raises `ValueError` if `offset` is outside the domain.
+    """
+    n = require_family("family", family).dimension
+    basis, offset = spatial("basis", basis, (n, None)), moderate("offset", offset, (n,))
     if not np.isfinite(family.log_normalizer(offset)):
         raise ValueError(f"offset is outside the family's domain: {offset}")
     if isinstance(family, Finite):
@@ -25,8 +29,9 @@ def restrict(family: Family, basis: Any, offset: Any) -> Family:
 def reduce(family: Family) -> tuple[Family, Array]:
     """A minimal family with the same laws, and a basis: the law at θ is its law at `(θ − interior)·basis`.
 
-    `interior` is the given family's, which is zero for a finite one.
+    `interior` is the given family's, which is zero for a finite one. Raises `ValueError` if the statistics
+    are constant.
     """
-    if not family.span.size:
+    if not require_family("family", family).span.size:
         raise ValueError("family has constant statistics: it is a single law, with no parameter to keep")
     return restrict(family, family.span, family.interior), family.span

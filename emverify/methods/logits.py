@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from emverify.constraints import Constraint
-from emverify.families.family import MOST_DIMENSIONS
 from emverify.loop import Method
 from emverify.methods.inexact import Inexact
 from emverify.methods.proximal import Proximal, ProximalMethod
@@ -16,6 +15,7 @@ from emverify.methods.scheme import StepSizes, checked_constraint
 from emverify.missing import Grouped
 from emverify.numerics import Array
 from emverify.smooth import Function, Smooth, Sum, Taylor, outside
+from emverify.smooth.limits import MOST_DIMENSIONS
 from emverify.ties import TieRule, nearest
 from emverify.validation import function, reals, require, settle, typed, whole, within
 

@@ -2,8 +2,8 @@
 
 from emverify.missing.censored import Censored
 from emverify.missing.grouped import Grouped
-from emverify.missing.linear import Hidden, Linear
+from emverify.missing.linear import Linear
 from emverify.missing.observation import Custom, Each, Missing, Observation
-from emverify.missing.sums import Sums
+from emverify.missing.sums import Hidden, Sums
 
 __all__ = ["Censored", "Custom", "Each", "Grouped", "Hidden", "Linear", "Missing", "Observation", "Sums"]

@@ -10,29 +10,34 @@ from scipy.special import erfcx, gammaincc, gammaln, hyp1f1, log_ndtr, roots_lag
 
 from emverify.families import Family, FullGaussian, Gamma, Gaussian
 from emverify.families.family import Derived
-from emverify.missing.linear import Hidden, data_width
-from emverify.missing.observation import Observation, blend, unsupported
+from emverify.missing.linear import data_width
+from emverify.missing.observation import Observation, Part, blend, unsupported
+from emverify.missing.slices import given_slices, require_near_zero
+from emverify.missing.sums import Hidden
 from emverify.numerics import Array
 from emverify.smooth import Taylor, outside
-from emverify.validation import numbers, positive, require, settle
+from emverify.smooth.limits import moderate
+from emverify.validation import one_of, positive, require, settle
 
 _FAR_NODES, _FAR_WEIGHTS = roots_laguerre(24)
 
 
 @dataclass(frozen=True, eq=False)
 class Censored:
-    """Draw i is `values[i]`, or if `censored[i]` lies above it (`side="right"`) or below it ("left")."""
+    """Draw i is `values[i]`, or if `censored[i]` lies above it (`side="right"`) or below it ("left").
+
+    It fits a `Gaussian`, `FullGaussian` or `Gamma` family of one variable.
+    """
 
     values: Array
     censored: Any
     side: Literal["right", "left"] = "right"
 
     def __post_init__(self) -> None:
-        values = numbers("values", self.values, (None,))
-        flags = numbers("censored", self.censored, values.shape)
+        values = moderate("values", self.values, (None,))
+        flags = moderate("censored", self.censored, values.shape)
         require("censored", flags, (flags == 0) | (flags == 1), "must be true or false")
-        if self.side not in ("right", "left"):
-            raise ValueError(f"side must be 'right' or 'left', but it is {self.side!r}")
+        one_of("side", self.side, ("right", "left"))
         settle(self, values=values, censored=flags == 1)
 
     def condition(self, family: Family) -> Observation:
@@ -40,10 +45,16 @@ class Censored:
             unsupported(self, family, "a Gaussian, FullGaussian or Gamma family of one variable")
         if isinstance(family, Gamma):
             positive("values", self.values, (None,))
+        else:
+            require_near_zero(family, np.eye(1), self.values[:, None], "values")
         exact, limits = self.values[~self.censored], self.values[self.censored]
-        parts: list[tuple[float, None, Family]] = []
+        parts: list[Part] = []
         if len(exact):
-            seen = Hidden(exact[:, None]).condition(family).conditional
+            seen = (
+                Hidden(exact[:, None]).condition(family).conditional
+                if isinstance(family, Gamma)
+                else given_slices(family, np.eye(1), exact[:, None], "values")
+            )
             parts.append((len(exact) / len(self.values), None, seen))
         if len(limits):
             tail = _gamma_tail if isinstance(family, Gamma) else _gaussian_tail

@@ -9,20 +9,26 @@ import numpy as np
 from emverify.families import Family, Finite
 from emverify.families.family import Derived
 from emverify.families.finite import unpacked
+from emverify.families.spans import blocks, joint_span
 from emverify.missing.observation import Observation, unsupported
-from emverify.numerics import Array, Indices, row_space
-from emverify.validation import numbers, require, settle
+from emverify.numerics import Array, Indices
+from emverify.smooth.limits import moderate
+from emverify.validation import require, settle
 
 
 @dataclass(frozen=True, eq=False)
 class Grouped:
-    """Outcome i is seen only as group `groups[i]`, and group g was seen `counts[g]` times."""
+    """Outcome i is seen only as group `groups[i]`, and group g was seen `counts[g]` times.
+
+    Groups are numbered from 0, and counts may be fractions. It fits a `Finite` family. The log-likelihood is
+    the sum of count times log probability.
+    """
 
     groups: Indices
     counts: Array
 
     def __post_init__(self) -> None:
-        groups, counts = numbers("groups", self.groups, (None,)), numbers("counts", self.counts, (None,))
+        groups, counts = moderate("groups", self.groups, (None,)), moderate("counts", self.counts, (None,))
         require("counts", counts, counts >= 0, "must not be negative")
         if not counts.any():
             raise ValueError("counts must not all be zero")
@@ -56,12 +62,13 @@ def observe_sets(
     """Observations that each name a set of the possible outcomes. `members` lists the sets end to end."""
     from emverify import kernels
 
-    assert family.atoms is not None
     starts = np.concatenate([[0], np.cumsum(sizes)])
     groups = np.concatenate([starts + len(starts), members]).astype(np.intp)
-    rows = family.atoms[:-1].T
-    span = row_space(rows[members] - rows[np.repeat(members[starts[:-1]], sizes)], np.abs(rows).max(axis=0))
+    rows, firsts = family.rows, np.repeat(members[starts[:-1]], sizes)
+    differences = (rows[members[block]] - rows[firsts[block]] for block in blocks(len(members)))
+    span = joint_span(differences, family.units)
     count = float(counts.sum())
+    assert family.atoms is not None
     tables = family.atoms, groups, counts / count
     conditional = Derived(
         unpacked(partial(kernels.grouped_taylor, *tables), family.dimension), family.interior, span

@@ -3,32 +3,37 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NoReturn, Protocol
 
 import numpy as np
 
 from emverify import families
 from emverify.families import Family
-from emverify.families.family import Derived
-from emverify.numerics import Array, complement, row_space
-from emverify.smooth import Composed, Quadratic, Smooth, Sum
-from emverify.validation import numbers, positive, reals, settle
+from emverify.families.family import Derived, require_family
+from emverify.numerics import Array, Indices, complement, row_space
+from emverify.smooth import Smooth, Sum, Taylor, outside
+from emverify.smooth.limits import MOST_ENTRIES, moderate, spatial
+from emverify.validation import function, positive, reals, settle, typed, within
+
+Part = tuple[float, Indices | None, Family]
 
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """A family seen through a map. The log-likelihood is `count * (ψ_y − ψ)`."""
+    """What a missing-data map makes of a `family`. The log-likelihood is `count * (ψ_y − ψ)`.
+
+    `conditional` is the family of the complete data given the observed. Its log-normaliser ψ_y is an average
+    over the `count` observations. `tables` is for the solver.
+    """
 
     family: Family
     conditional: Family
-    """The law of the complete data given the observed. With several observations, ψ_y is their average."""
     count: float
-    tables: tuple[Any, ...] | None = None
-    """For a finite family: its atoms, groups and shares, as the compiled EM step reads them."""
+    tables: tuple[Any, ...] | None = None  # atoms, groups and shares, as the compiled EM step reads them
 
     def expect(self, theta: Array) -> tuple[float, Array]:
-        """The E step: the log-likelihood, and E[T | y] per observation."""
+        # The E step: the log-likelihood, and E[T | y] per observation.
         complete = self.family.taylor(theta)[0]
         if not math.isfinite(complete):
             return -math.inf, theta
@@ -52,62 +57,74 @@ class Observation:
 
     def split(self, theta: Any) -> tuple[Array, Array]:
         """The accurate part Pθ, on which alone the E step depends, and the spare part θ − Pθ."""
-        theta = self.family.point("theta", theta)
+        theta = moderate("theta", theta, (self.family.dimension,))
         accurate = self.projection @ theta
         return accurate, theta - accurate
 
 
 class Missing(Protocol):
-    def condition(self, family: Family, /) -> Observation:
-        """Raises ValueError if the map does not fit the family."""
+    """A missing-data map with its data: anything that has `condition`."""
+
+    def condition(self, family: Family) -> Observation:
+        """What the map makes of `family`. Raises `ValueError` if the map or its data do not fit."""
 
 
 def unsupported(missing: object, family: Family, fitting: str) -> NoReturn:
-    raise ValueError(
-        f"missing is {type(missing).__name__}, which needs {fitting}, but family is {_kind(family)}"
-    )
+    kind = f"{type(family).__name__} of dimension {require_family('family', family).dimension}"
+    raise ValueError(f"missing is {type(missing).__name__}, which needs {fitting}, but family is {kind}")
 
 
-def _kind(family: Family) -> str:
-    return f"{type(family).__name__} of dimension {family.dimension}"
+def blend(family: Family, parts: Sequence[Part]) -> Family:
+    """The conditional family with `ψ_y = Σ share·ψ_part(θ[cells])`. Cells of None are all of them."""
+    axes = np.eye(family.dimension)
+    spans = [part.span.T if cells is None else part.span.T @ axes[cells] for _, cells, part in parts]
+    whole = Sum([(share, part) for share, cells, part in parts if cells is None]).simplified()
+    local = [(share, cells, np.ix_(cells, cells), part) for share, cells, part in parts if cells is not None]
+    lower, upper = whole.curvature
+    constant = not local and upper is not None and lower is not None and np.array_equal(lower, upper)
+    expand = partial(_add_blocks, whole, local) if local else whole.taylor
+    return Derived(expand, family.interior, row_space(np.vstack(spans)), upper if constant else None)
 
 
-def known(statistic: Array, log_weight: float) -> Family:
-    """The conditional family of data that are seen in full: a single point."""
-    n = len(statistic)
-    line = Quadratic(np.zeros((n, n)), statistic, log_weight)
-    return Derived(line.taylor, np.zeros(n), np.empty((n, 0)), line.matrix)
-
-
-def blend(family: Family, parts: Sequence[tuple[float, Any, Family]]) -> Family:
-    """The conditional family with `ψ_y = Σ share·ψ_part(θ[coordinates])`; None means all coordinates."""
-    identity = np.eye(family.dimension)
-    terms: list[tuple[float, Smooth]] = []
-    spans = []
-    for share, coordinates, part in parts:
-        picked = identity if coordinates is None else identity[coordinates]
-        terms.append((share, part if coordinates is None else Composed(part, picked)))
-        spans.append(part.span.T @ picked)
-    total = Sum(terms).simplified()
-    lower, upper = total.curvature
-    constant = upper if upper is not None and lower is not None and np.array_equal(lower, upper) else None
-    return Derived(total.taylor, family.interior, row_space(np.vstack(spans)), constant)
+def _add_blocks(whole: Smooth, local: Sequence[tuple[float, Indices, Any, Family]], theta: Array) -> Taylor:
+    total, mean, information = whole.taylor(theta)
+    mean, information = mean.copy(), information.copy()
+    for share, cells, block, part in local:
+        value, gradient, hessian = part.taylor(theta[cells])
+        total += share * value
+        mean[cells] += share * gradient
+        information[block] += share * hessian
+    return (total, mean, information) if math.isfinite(total) else outside(len(theta))
 
 
 def rows_of(name: str, values: Any, width: int | None) -> Array:
     """Observations as rows. A flat list is one observation."""
-    return numbers(name, np.atleast_2d(reals(name, values)), (None, width), nan=True)
+    within(name, getattr(values, "size", 0), MOST_ENTRIES, "entries")
+    return spatial(name, np.atleast_2d(reals(name, values)), (None, width), nan=True)
+
+
+def equal_rows(keys: Any) -> tuple[Indices, Indices]:
+    """An order that brings equal rows together, and where in it each kind of row starts."""
+    order = np.lexsort(keys.T[::-1])
+    ordered = keys[order]
+    return order, np.flatnonzero(np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1)))
 
 
 @dataclass(frozen=True, eq=False)
 class Each:
-    """One map for each factor of a `Product`."""
+    """One map for each factor of a `Product`, in order. All must hold equally many observations."""
 
     maps: Sequence[Missing]
 
+    def __post_init__(self) -> None:
+        maps = tuple(typed("maps", self.maps, Sequence, "a list of maps"))
+        if not maps or not all(hasattr(part, "condition") for part in maps):
+            raise ValueError(f"maps must be one or more maps from emverify.missing, but it is {self.maps!r}")
+        settle(self, maps=maps)
+
     def condition(self, family: Family) -> Observation:
         if not isinstance(family, families.Product) or len(family.factors) != len(self.maps):
-            unsupported(self, family, f"a Product of {len(self.maps)} factors")
+            unsupported(self, family, f"a Product with a factor for each of its {len(self.maps)} maps")
         seen = [part.condition(factor) for part, factor in zip(self.maps, family.factors, strict=True)]
         counts = [observation.count for observation in seen]
         if not np.allclose(counts, counts[0], rtol=1e-12, atol=0):
@@ -117,13 +134,20 @@ class Each:
 
 @dataclass(frozen=True, eq=False)
 class Custom:
-    """A user's map: `expand(θ)` returns ψ_y, E[T | y] and Var[T | y], each averaged over the observations."""
+    """Your own map: `expand(θ)` returns ψ_y, E[T | y] and Var[T | y], averaged over `count` observations.
+
+    ψ_y is the log-likelihood of one observation plus ψ. `condition` raises `ValueError` if differences show
+    that the three are not a function and its derivatives.
+    """
 
     expand: Callable[[Array], Any]
     count: float = 1.0
 
     def __post_init__(self) -> None:
-        settle(self, count=float(positive("count", self.count)))
+        function("expand", self.expand)
+        settle(self, count=float(positive("count", moderate("count", self.count, ()))))
 
     def condition(self, family: Family) -> Observation:
-        return Observation(family, families.Custom(self.expand, family.interior), self.count)
+        return Observation(
+            family, families.Custom(self.expand, require_family("family", family).interior), self.count
+        )

@@ -1,4 +1,4 @@
-"""Coordinates that are seen only through the totals of their blocks."""
+"""Coordinates that are seen only through the totals of their blocks, or not at all."""
 
 from dataclasses import dataclass
 
@@ -9,21 +9,23 @@ from emverify.missing.linear import data_width, observe_linear
 from emverify.missing.observation import Observation, rows_of, unsupported
 from emverify.missing.totals import observe_totals
 from emverify.numerics import Array, Indices
+from emverify.smooth.limits import spatial
 from emverify.validation import numbers, settle
 
 
 @dataclass(frozen=True, eq=False)
 class Sums:
-    """Coordinate j belongs to block `blocks[j]`. Each row of `totals` has one draw's block sums, or NaN."""
+    """Coordinate j belongs to block `blocks[j]`. Each row of `totals` has one draw's block sums, or NaN.
+
+    Blocks are numbered from 0, and a flat list of totals is one draw. It fits the same families as `Hidden`,
+    and a block of gamma variables holds one or two.
+    """
 
     blocks: Indices
     totals: Array
 
     def __post_init__(self) -> None:
-        blocks, totals = (
-            numbers("blocks", self.blocks, (None,)),
-            rows_of("totals", self.totals, None),
-        )
+        blocks, totals = spatial("blocks", self.blocks, (None,)), rows_of("totals", self.totals, None)
         if not np.array_equal(np.unique(blocks), np.arange(totals.shape[1])):
             raise ValueError(
                 f"blocks must use each whole number from 0 to {totals.shape[1] - 1}, "
@@ -33,8 +35,32 @@ class Sums:
 
     def condition(self, family: Family) -> Observation:
         numbers("blocks", self.blocks, (data_width(family),))
-        if isinstance(family, Poisson | Gamma):
-            return observe_totals(family, self.blocks, self.totals, "totals")
-        if not isinstance(family, Finite | Gaussian | FullGaussian):
-            unsupported(self, family, "a Finite, Gaussian, FullGaussian, Poisson or Gamma family")
-        return observe_linear(family, np.eye(self.totals.shape[1])[:, self.blocks], self.totals)
+        return _observe_blocks(self, family, self.blocks, self.totals, "totals")
+
+
+@dataclass(frozen=True, eq=False)
+class Hidden:
+    """Each row of `values` is one draw `x`, with NaN for its hidden coordinates. A flat list is one draw.
+
+    It fits `Gaussian`, `FullGaussian`, `Poisson`, `Gamma`, and `Finite`, where `x` is the statistic.
+    """
+
+    values: Array
+
+    def __post_init__(self) -> None:
+        settle(self, values=rows_of("values", self.values, None))
+
+    def condition(self, family: Family) -> Observation:
+        width = data_width(family)
+        values = numbers("values", self.values, (None, width), nan=True)
+        return _observe_blocks(self, family, np.arange(width), values, "values")
+
+
+def _observe_blocks(
+    missing: object, family: Family, blocks: Indices, totals: Array, name: str
+) -> Observation:
+    if isinstance(family, Poisson | Gamma):
+        return observe_totals(family, blocks, totals, name)
+    if not isinstance(family, Finite | Gaussian | FullGaussian):
+        unsupported(missing, family, "a Finite, Gaussian, FullGaussian, Poisson or Gamma family")
+    return observe_linear(family, np.eye(totals.shape[1])[:, blocks], totals, name)

@@ -3,14 +3,17 @@
 from functools import partial
 
 import numpy as np
-from scipy.special import gammaln, hyp1f1
+from scipy.special import betaln, expit, gammaln, hyp1f1, log_expit, logsumexp
 
 from emverify.families import Family, Finite, Gamma, Poisson
 from emverify.families.family import Derived
-from emverify.missing.observation import Observation, blend, known
+from emverify.missing.observation import Observation, Part, blend
 from emverify.numerics import Array, Indices, complement
-from emverify.smooth import Taylor
+from emverify.smooth import Quadratic, Taylor
 from emverify.validation import require
+
+SMALLEST_KUMMER = 1e-250
+_DEVIATIONS = np.linspace(-40, 40, 321)
 
 
 def observe_totals(family: Poisson | Gamma, blocks: Indices, totals: Array, name: str) -> Observation:
@@ -19,11 +22,11 @@ def observe_totals(family: Poisson | Gamma, blocks: Indices, totals: Array, name
         require(name, totals, unseen | ((totals >= 0) & (totals == totals.round())), "must be counts")
     else:
         require(name, totals, unseen | (totals > 0), "must be positive")
-    parts: list[tuple[float, Indices | None, Family]] = []
+    parts: list[Part] = []
     # What is known exactly and what is not seen at all each make one part, however many blocks there are.
     statistic, log_weight = np.zeros(family.dimension), 0.0
     for block, column in enumerate(totals.T):
-        cells, seen = np.flatnonzero(blocks == block), column[~unseen[:, block]]
+        cells, seen = np.flatnonzero(blocks == block), column[~np.isnan(column)]
         share = len(seen) / len(column)
         if isinstance(family, Poisson):
             log_weight -= gammaln(seen + 1).sum() / len(column)
@@ -34,13 +37,15 @@ def observe_totals(family: Poisson | Gamma, blocks: Indices, totals: Array, name
             statistic[cells] = seen.sum() / len(column)
         elif seen.any():
             parts.append((share, cells, _split(family, cells, seen)))
-    parts.append((1.0, None, known(statistic, log_weight)))
+    n = family.dimension
+    line = Quadratic(np.zeros((n, n)), statistic, log_weight)
+    parts.append((1.0, None, Derived(line.taylor, family.interior, np.empty((n, 0)), line.matrix)))
     if unseen.any():
         parts.append(_partly(family, unseen.mean(axis=0)[blocks]))
     return Observation(family, blend(family, parts), float(len(totals)))
 
 
-def _partly(family: Poisson | Gamma, shares: Array) -> tuple[float, Indices | None, Family]:
+def _partly(family: Poisson | Gamma, shares: Array) -> Part:
     """Each cell's own law, weighted by the share of the rows in which it is not seen.
 
     A cell that is always seen is left out, since it puts no bound on the domain of ψ_y.
@@ -71,12 +76,38 @@ def _tilted_beta(shapes: Array, totals: Array, theta: Array) -> Taylor:
     """The share of the variable with the lower θ, whose Kummer functions then cannot overflow."""
     low = int(theta[1] < theta[0])
     a, c = shapes[low], shapes.sum()
-    orders = np.arange(3)[:, None]
-    kummer = hyp1f1(a + orders, c + orders, (theta[low] - theta[1 - low]) * totals)
-    share = a / c * kummer[1] / kummer[0]
-    variance = a * (a + 1) / (c * (c + 1)) * kummer[2] / kummer[0] - share**2
+    log_mass, share, variance = _beta_moments(a, c, (theta[low] - theta[1 - low]) * totals)
     size = len(totals)
     mean = np.empty(2)
     mean[low], mean[1 - low] = totals.dot(share) / size, totals.dot(1 - share) / size
-    value = (theta[1 - low] * totals + np.log(kummer[0])).sum() / size
+    value = (theta[1 - low] * totals + log_mass).sum() / size
     return value, mean, (totals**2).dot(variance) / size * np.array([[1.0, -1.0], [-1.0, 1.0]])
+
+
+def _beta_moments(a: float, c: float, tilts: Array) -> Array:
+    """`log E exp(tilt·p)` for `p ~ Beta(a, c − a)`, and the mean and variance of p under each tilt ≤ 0."""
+    orders = np.arange(3)[:, None]
+    kummer = hyp1f1(a + orders, c + orders, tilts)
+    far = ~(kummer[2] > SMALLEST_KUMMER)
+    kummer[:, far] = 1
+    mean = a / c * kummer[1] / kummer[0]
+    moments = np.array(
+        [np.log(kummer[0]), mean, a * (a + 1) / (c * (c + 1)) * kummer[2] / kummer[0] - mean**2]
+    )
+    if far.any():
+        moments[:, far] = _far_beta_moments(a, c, tilts[far, None])
+    return moments
+
+
+def _far_beta_moments(a: float, c: float, tilts: Array) -> list[Array]:
+    """Where Kummer's function underflows, the logit of p has one sharp peak, for the trapezoid rule."""
+    root = np.hypot(tilts + 2 * a - c, 2 * np.sqrt(a * (c - a)))
+    peak = 2 * a / (c - tilts + root)
+    deviation = 1 / np.sqrt(root * peak * (1 - peak))
+    logits = np.log(peak / (1 - peak)) + deviation * _DEVIATIONS
+    p, width = expit(logits), deviation * (_DEVIATIONS[1] - _DEVIATIONS[0])
+    logs = a * log_expit(logits) + (c - a) * log_expit(-logits) + tilts * p + np.log(width) - betaln(a, c - a)
+    log_mass = logsumexp(logs, axis=1)
+    weights = np.exp(logs - log_mass[:, None])
+    mean = (weights * p).sum(axis=1)
+    return [log_mass, mean, (weights * (p - mean[:, None]) ** 2).sum(axis=1)]

@@ -1,5 +1,9 @@
 """Twice differentiable functions: objectives, and the kernels of regularizers."""
 
-from emverify.smooth.functions import Composed, Function, Quadratic, Smooth, Sum, Taylor, outside
+from emverify.smooth.combined import Composed, Sum
+from emverify.smooth.functions import Curvature as Curvature
+from emverify.smooth.functions import Function, Quadratic, Smooth
+from emverify.smooth.functions import Taylor as Taylor
+from emverify.smooth.functions import outside as outside
 
-__all__ = ["Composed", "Function", "Quadratic", "Smooth", "Sum", "Taylor", "outside"]
+__all__ = ["Composed", "Function", "Quadratic", "Smooth", "Sum"]

@@ -13,13 +13,13 @@ FAULTS = [
     Fault(
         "KL has its arguments swapped",
         "emverify.families.family:Family.kl",
-        "self.bregman(b, a)",
-        "self.bregman(a, b)",
+        "self._gap(b, a,",
+        "self._gap(a, b,",
         ("prop-1", "prop-2", "prop-3", "lemma-3"),
     ),
     Fault(
         "the divergence of nearby points cancels",
-        "emverify.smooth.functions:Smooth.bregman",
+        "emverify.smooth.functions:Smooth._gap",
         "1e10 * rounding",
         "0 * rounding",
         ("lemma-3",),

@@ -4,22 +4,22 @@ from tests.faults import Fault
 
 FAMILY = "emverify.families.family:Family"
 SEEN = "emverify.missing.observation:Observation"
-BREGMAN = "emverify.smooth.functions:Smooth.bregman"
+BREGMAN = "emverify.smooth.functions:Smooth._gap"
 
 FAULTS = [
     Fault(
         "swapped KL arguments",
         f"{FAMILY}.kl",
-        "self.bregman(b, a)",
-        "self.bregman(a, b)",
+        "self._gap(b, a,",
+        "self._gap(a, b,",
         ("prop-1", "prop-2", "sec-7-3", "lemma-1"),
     ),
     Fault("a divergence that cancels", BREGMAN, "< 1e10 * rounding", "< 0", ("prop-2", "lemma-3")),
     Fault(
         "a divergence a fifth too small",
         f"{FAMILY}.kl",
-        "return self.bregman(b, a)",
-        "return self.bregman(b, a) / 5",
+        "return self._gap(",
+        "return 0.2 * self._gap(",
         ("lemma-7", "lemma-8"),
     ),
     Fault(
@@ -66,7 +66,7 @@ FAULTS = [
     ),
     Fault(
         "a missing Jacobian in a linear observation",
-        "emverify.missing.linear:_known",
+        "emverify.missing.slices:_known",
         "log_base + constant",
         "log_base",
         ("rem-5",),
@@ -102,7 +102,7 @@ FAULTS = [
     Fault(
         "V spanned by the statistics, not their differences",
         "emverify.missing.grouped:observe_sets",
-        " - rows[np.repeat(members[starts[:-1]], sizes)]",
+        " - rows[firsts[block]]",
         "",
         ("cor-1", "rem-10"),
     ),

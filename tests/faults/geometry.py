@@ -85,8 +85,8 @@ FAULTS = [
     Fault(
         "the mean of a pair is taken to say nothing of its spread",
         "emverify.instances.edges:PairMean.__call__",
-        "self.y**2 + variance / 2",
-        "self.y**2 + variance",
+        "/ 2\n    return value, np.array([self.y, self.y**2 + variance / 2]), np.diag([0, variance**2 / 2])",
+        "\n    return value, np.array([self.y, self.y**2 + variance]), np.diag([0, variance**2])",
         ("ex-3", "ex-3-unconstrained", "ex-4", "ex-4-remedy"),
     ),
 ]

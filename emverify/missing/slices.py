@@ -1,0 +1,78 @@
+"""Gaussian vectors given linear functions of them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from emverify.families import Family, FullGaussian, Gaussian
+from emverify.families.family import Derived
+from emverify.families.gaussian import Slices
+from emverify.families.spans import joint_span
+from emverify.missing.observation import equal_rows
+from emverify.numerics import Array, complement, row_space
+from emverify.smooth import Quadratic
+from emverify.smooth.limits import MOST_ENTRIES
+from emverify.validation import within
+
+MOST_PATTERN_PRODUCTS = 10**9  # in one E step, which then takes about a second
+MOST_DEVIATIONS = 10**4  # natural parameters lose the square of this: half of the digits
+
+
+def require_near_zero(family: Gaussian | FullGaussian, matrix: Array, values: Array, name: str) -> None:
+    """Refuse data so far from zero that the likelihood would be lost in the rounding of `ψ_y − ψ`."""
+    if isinstance(family, FullGaussian) and family.centred:
+        return
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    spread = (high - low) / 2
+    if isinstance(family, Gaussian):
+        spread = np.maximum(spread, np.sqrt((matrix @ family.covariance * matrix).sum(axis=1)))
+    far = (spread > 0) & (np.abs(low + high) / 2 > MOST_DEVIATIONS * spread)
+    if far.any():
+        column = int(far.argmax())
+        centre = (low[column] + high[column]) / 2
+        raise ValueError(
+            f"{name} has column {column} at {abs(centre) / spread[column]:.3g} times its spread from zero, "
+            f"and the limit is {MOST_DEVIATIONS:,}: rounding would swamp the likelihood. "
+            f"Subtract {centre:.9g} from it"
+        )
+
+
+def given_slices(family: Gaussian | FullGaussian, matrix: Array, values: Array, name: str) -> Family:
+    """The conditional family of a Gaussian. Rows with the same entries seen share their sums."""
+    seen = ~np.isnan(values)
+    order, starts = equal_rows(np.packbits(seen, axis=1))
+    most = min(MOST_ENTRIES // matrix.shape[1] ** 2, MOST_PATTERN_PRODUCTS // family.dimension**2)
+    within(name, len(starts), most, "patterns of missing entries")
+    groups = ((matrix[seen[rows[0]]], values[rows][:, seen[rows[0]]]) for rows in np.split(order, starts[1:]))
+    slices, log_jacobians = zip(*(_slices(*group, len(values)) for group in groups), strict=True)
+    if isinstance(family, FullGaussian):
+        return _full(family, slices, sum(log_jacobians))
+    return _known(family, slices, sum(log_jacobians))
+
+
+def _slices(matrix: Array, values: Array, count: int) -> tuple[Slices, float]:
+    """The sets `matrix·x = y` for the rows `y` of `values`, and their share of the log Jacobian."""
+    gram, share = matrix @ matrix.T, len(values) / count
+    slices = Slices.through(np.linalg.solve(gram, values.T).T @ matrix, complement(matrix.T), share)
+    return slices, -share * float(np.linalg.slogdet(gram)[1]) / 2
+
+
+def _known(family: Gaussian, patterns: Sequence[Slices], constant: float) -> Family:
+    """With the covariance known, ψ_y is a quadratic, which its expansion at zero fixes."""
+    integrals = [[slices.share * part for part in slices.integrate(family.precision)] for slices in patterns]
+    value, mean, covariance = (np.sum(parts, axis=0) for parts in zip(*integrals, strict=True))
+    log_base = -float(np.linalg.slogdet(2 * math.pi * family.covariance)[1]) / 2
+    normaliser = Quadratic(covariance, mean, float(value) + log_base + constant)
+    span = joint_span(slices.free[:, 1:] for slices in patterns)
+    return Derived(normaliser.taylor, family.interior, span, normaliser.matrix)
+
+
+def _full(family: FullGaussian, patterns: Sequence[Slices], constant: float) -> Family:
+    """T(a + z) − T(a) is linear in the products of a free direction z with (1, a) and with another z."""
+    differences = (
+        family.products(slices.free[:, None], np.vstack([row_space(slices.anchors).T, slices.free]))
+        for slices in patterns
+    )
+    span = joint_span(rows.reshape(-1, family.dimension) for rows in differences)
+    return Derived(family.conditioned(patterns, constant), family.interior, span)

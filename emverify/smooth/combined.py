@@ -1,0 +1,96 @@
+"""Smooth functions made of others."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from emverify.numerics import Array
+from emverify.smooth.functions import Curvature, Smooth, Taylor, outside, require_smooth
+from emverify.smooth.limits import moderate, spatial
+from emverify.validation import settle, typed
+
+
+@dataclass(frozen=True, eq=False)
+class Composed(Smooth):
+    """`function(matrix·x + offset)`, for a `Smooth` function. `offset` is a vector, and zero by default."""
+
+    function: Smooth
+    matrix: Array
+    offset: Array | None = None
+
+    def __post_init__(self) -> None:
+        n = require_smooth("function", self.function).dimension
+        matrix = spatial("matrix", self.matrix, (n, None))
+        offset = np.zeros(n) if self.offset is None else moderate("offset", self.offset, (n,))
+        settle(self, dimension=matrix.shape[1], matrix=matrix, offset=offset)
+
+    def taylor(self, x: Array) -> Taylor:
+        value, gradient, hessian = self.function.taylor(self.matrix.dot(x) + self.offset)
+        return value, gradient.dot(self.matrix), self.matrix.T.dot(hessian).dot(self.matrix)
+
+    @property
+    def curvature(self) -> Curvature:
+        lower, upper = (
+            None if b is None else self.matrix.T @ b @ self.matrix for b in self.function.curvature
+        )
+        return lower, upper
+
+
+@dataclass(frozen=True, eq=False)
+class Sum(Smooth):
+    """The sum of `weight * function` over the pairs `(weight, function)` in `terms`."""
+
+    terms: Sequence[tuple[float, Smooth]]
+
+    def __post_init__(self) -> None:
+        terms = tuple(typed("terms", self.terms, Sequence, "a list of pairs (weight, function)"))
+        for term in terms:
+            match term:
+                case (float() | Real() as weight, Smooth()) if math.isfinite(weight):
+                    continue
+            raise ValueError(f"terms must be pairs of a finite weight and a function, but one is {term!r}")
+        dimensions = {function.dimension for _, function in terms}
+        if len(dimensions) != 1:
+            raise ValueError(f"terms must share one dimension, but have dimensions {sorted(dimensions)}")
+        settle(self, terms=terms, dimension=dimensions.pop())
+
+    def simplified(self) -> Smooth:
+        # Collecting like terms is how EM's step sheds the conditional family at λ = 1.
+        weights: dict[Smooth, float] = {}
+        for weight, function in self.terms:
+            for inner, term in function.terms if isinstance(function, Sum) else [(1.0, function)]:
+                weights[term] = weights.get(term, 0.0) + weight * inner
+        terms = [(weight, function) for function, weight in weights.items() if weight]
+        return terms[0][1] if len(terms) == 1 and terms[0][0] == 1 else Sum(terms)
+
+    def taylor(self, x: Array) -> Taylor:
+        total = None
+        for weight, function in self.terms:
+            value, gradient, hessian = function.taylor(x)
+            if not math.isfinite(value):
+                return outside(len(x))
+            if weight != 1:
+                value, gradient, hessian = weight * value, weight * gradient, weight * hessian
+            total = (
+                (value, gradient, hessian)
+                if total is None
+                else (total[0] + value, total[1] + gradient, total[2] + hessian)
+            )
+        assert total is not None
+        return total
+
+    @property
+    def curvature(self) -> Curvature:
+        return self._bound(upper=False), self._bound(upper=True)
+
+    def _bound(self, upper: bool) -> Array | None:
+        total = np.zeros((self.dimension,) * 2)
+        for weight, function in self.terms:
+            bound = function.curvature[upper == (weight > 0)]
+            if bound is None:
+                return None
+            total += weight * bound
+        return total
