@@ -12,12 +12,16 @@ from emverify.channel.signals import Signal, power, signal, windows
 from emverify.constraints import Constraint, Unconstrained
 from emverify.loop import Method, Run
 from emverify.numerics import ALGEBRAIC, Array
-from emverify.validation import require, settle
+from emverify.smooth.limits import MOST_ENTRIES
+from emverify.validation import require, settle, typed, within
 
 BPSK = (-1.0, 1.0)
+"""The two real symbols of binary phase-shift keying."""
 QPSK = tuple(complex(real, imaginary) / math.sqrt(2) for real in (-1, 1) for imaginary in (-1, 1))
+"""The four complex symbols of quadrature phase-shift keying, of modulus 1."""
 
 MOST_STATES = 2**16
+MOST_BRANCHES = 2**24  # states times symbols, which one sample takes
 MOST_SURVIVORS = 2**30  # states times samples, at two bytes each
 MOST_FADING = 1e12  # the signal's variance over the noise's: rounding then costs 1e-4 of the noise
 SPELLING = 1e-6  # a symbol given in single precision is still recognised
@@ -30,6 +34,7 @@ class Detection:
     `alphabet` holds the values a symbol may take, or is None for continuous symbols. `preamble` holds the
     taps − 1 known symbols sent before them, oldest first, and defaults to silence. If `received` has a
     complex dtype, then taps, noise and continuous symbols are circular complex. Otherwise all are real.
+    Run it with `emverify.solve(problem, problem.first_guess())`.
     """
 
     received: Any
@@ -38,11 +43,10 @@ class Detection:
     preamble: Any = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.channel, Channel):
-            raise TypeError(f"channel must be a Channel, not {type(self.channel).__name__}")
+        typed("channel", self.channel, Channel, "a Channel")
         settle(
             self,
-            received=signal("received", self.received, (None,)),
+            received=self.channel.checked_signal("received", self.received),
             alphabet=None if self.alphabet is None else signal("alphabet", self.alphabet, (None,)),
             preamble=self.channel.checked_preamble(self.preamble),
         )
@@ -55,7 +59,7 @@ class Detection:
 
     @property
     def weight(self) -> float:
-        """What one unit of cost is in log-likelihood: a complex sample counts as two real ones."""
+        # What one unit of cost is in log-likelihood: a complex sample counts as two real ones.
         return 1.0 if self.received.dtype.kind == "c" else 0.5
 
     @property
@@ -64,7 +68,7 @@ class Detection:
 
     @property
     def constraint(self) -> Constraint:
-        """The real space within which `accelerate` may leap."""
+        # The real space within which `accelerate` may leap.
         if self.alphabet is not None or self.received.dtype.kind == "c":
             raise ValueError("accelerate needs symbols that are real and continuous")
         return Unconstrained(self.count)
@@ -83,11 +87,13 @@ class Detection:
         Up to a constant, Q(symbols | given) is −`weight` · ΣV / noise.
         """
         stack = signal("symbols", symbols)
+        self._match_field("symbols", stack.dtype)
         if stack.shape[-1:] != self.received.shape:
             raise ValueError(
                 f"symbols must have rows of length {len(self.received)}, not shape {stack.shape}"
             )
-        return self._misfits(self.posterior(given), stack).sum(axis=-1)
+        within("symbols", stack.size * self.channel.taps, MOST_ENTRIES, "entries times taps")
+        return self._misfits(self.e_step(self.checked("given", given))[1], stack).sum(axis=-1)
 
     def first_guess(self) -> Signal:
         """A start: the best sequence if the taps were independent over time, so the maximum if they are.
@@ -107,7 +113,7 @@ class Detection:
         return _EM(self), self.checked("start", start)
 
     def checked(self, name: str, symbols: Any) -> Signal:
-        """A copy of `symbols`, each spelt exactly as in the alphabet."""
+        # A copy of `symbols`, each spelt exactly as in the alphabet.
         given = signal(name, symbols, self.received.shape)
         self._match_field(name, given.dtype)
         if self.alphabet is None:
@@ -121,12 +127,12 @@ class Detection:
         return spelt
 
     def e_step(self, symbols: Signal) -> tuple[float, Taps]:
-        """The log-likelihood and the posterior from one pass. `symbols` is not checked."""
+        # The log-likelihood and the posterior from one pass. `symbols` is not checked.
         costs, posterior = self.channel.infer(windows(symbols, self.preamble), self.received)
         return -self.weight * (float(costs.sum()) + len(costs) * math.log(math.pi / self.weight)), posterior
 
     def m_step(self, symbols: Signal, posterior: Taps) -> tuple[Signal, bool]:
-        """The next iterate, and whether it was chosen among ties. It stays put if `symbols` is among them."""
+        # The next iterate, and whether it was chosen among ties. It stays put if `symbols` is among them.
         if self.alphabet is None:
             return least_squares(posterior, self.received, symbols, windows(symbols, self.preamble)), False
         best, tie = search_trellis(posterior, self.received, self.alphabet, self.preamble)
@@ -145,18 +151,16 @@ class Detection:
 
     def _check_trellis(self) -> None:
         size, taps, length = len(self.alphabet), self.channel.taps, len(self.received)
+        within("alphabet", size, MOST_STATES, "symbols")
         if len(set(self.alphabet.tolist())) < size:
             raise ValueError("alphabet must not repeat a symbol")
-        states = size ** (taps - 1)
-        if max(states, size) > MOST_STATES:
-            raise ValueError(
-                f"alphabet has {size} symbols and channel has {taps} taps, which make {size}^{taps - 1} "
-                f"trellis states; the limit is {MOST_STATES:,} states or symbols"
-            )
+        states, name = size ** (taps - 1), f"an alphabet of {size} symbols with a channel of {taps} taps"
+        within(name, states, MOST_STATES, "trellis states")
+        within(name, states * size, MOST_BRANCHES, "trellis branches")
         if states * length > MOST_SURVIVORS:
             raise ValueError(
-                f"received has {length:,} samples, and the limit with {states:,} trellis states is "
-                f"{MOST_SURVIVORS // states:,}; detect it in blocks"
+                f"received has {length:,} samples, and the limit is {MOST_SURVIVORS // states:,} "
+                f"with {states:,} trellis states; detect it in blocks"
             )
 
     def _check_noise(self) -> None:
@@ -164,9 +168,14 @@ class Detection:
         least = peak * self.channel.covariance.trace().real / MOST_FADING
         if self.channel.noise < least:
             raise ValueError(
-                f"noise must be at least {least:.3g}, 120 dB below the variance of the signal, "
-                f"or rounding swamps it; it is {self.channel.noise:.3g}"
+                f"noise must be at least {least:.3g}, 120 dB below the variance that the channel gives the "
+                f"alphabet and the preamble, or rounding swamps it; it is {self.channel.noise:.3g}"
             )
+
+
+def require_alphabet(problem: Detection) -> None:
+    if typed("problem", problem, Detection, "a Detection").alphabet is None:
+        raise ValueError("problem must have an alphabet: continuous symbols cannot be listed")
 
 
 class _EM:

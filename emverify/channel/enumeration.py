@@ -3,12 +3,14 @@
 import itertools
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from emverify.channel.detection import Detection
+from emverify.channel.detection import Detection, require_alphabet
 from emverify.numerics import scaled
+from emverify.validation import typed
 
 MOST_SEQUENCES = 2**16
 SAME_COST = 1e-13  # closer costs differ by rounding alone, as those of mirror-image sequences do
@@ -16,39 +18,45 @@ SAME_COST = 1e-13  # closer costs differ by rounding alone, as those of mirror-i
 
 @dataclass(frozen=True)
 class Conditions:
-    """Where the theorem's descent conditions fail, and where its conclusion does.
+    """Where the descent conditions of Zangwill's theorem fail, and where its conclusion does.
 
-    Its other conditions cannot fail: a finite set is compact, and every map on it is continuous and closed.
+    `stalls` are the points outside the solution set from which some step does not lower the cost: condition
+    2(a). `rises` are the solutions from which some step raises it: condition 2(b). `strays` are the points
+    outside the solution set that some run visits for ever.
     """
 
     stalls: frozenset[Any]
-    """Points outside the solution set from which some step does not lower the cost: condition 2(a)."""
     rises: frozenset[Any]
-    """Solutions from which some step raises the cost: condition 2(b)."""
     strays: frozenset[Any]
-    """Points outside the solution set that some run visits for ever."""
 
     @property
     def hold(self) -> bool:
+        """Whether both descent conditions hold."""
         return not (self.stalls or self.rises)
 
 
 def zangwill(
     successors: Mapping[Any, Collection[Any]], cost: Mapping[Any, Any], solutions: Collection[Hashable]
 ) -> Conditions:
-    """Decide the theorem for the algorithm that may step from each point to any of its `successors`."""
+    """Decide the theorem for the algorithm that may step from each point to any of its `successors`.
+
+    `successors` maps each point to a collection of points, and `cost` maps it to a number. `solutions` is the
+    set at which runs should end.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    number = {point: i for i, point in enumerate(successors)}
+    number = {point: i for i, point in enumerate(typed("successors", successors, Mapping, "a dict"))}
+    typed("cost", cost, Mapping, "a dict")
     for point, steps in successors.items():
-        if not steps or any(step not in number for step in steps):
+        if not (_among(steps, number) and len(steps)):
             raise ValueError(f"successors must map each point to some of its keys, but {point!r} has {steps}")
-        if point not in cost:
-            raise ValueError(f"cost must have a value for every point, but has none for {point!r}")
-    solved = set(solutions)
-    if not number or not solved <= number.keys():
+        value = cost.get(point)
+        if not isinstance(value, Real) or value != value:
+            raise ValueError(f"cost must have a value for every point, but has {value!r} for {point!r}")
+    if not (number and _among(solutions, number)):
         raise ValueError("successors must have some points, and solutions must be among them")
+    solved = set(solutions)
     edges = [(point, step) for point, steps in successors.items() for step in steps]
     ends = np.array([(number[point], number[step]) for point, step in edges]).T
     graph = coo_array((np.ones(len(edges)), (ends[0], ends[1])), shape=(len(number), len(number)))
@@ -61,24 +69,30 @@ def zangwill(
     )
 
 
+def _among(points: Any, known: Collection[Any]) -> bool:
+    listed = isinstance(points, Collection) and not isinstance(points, str)
+    return listed and all(isinstance(point, Hashable) and point in known for point in points)
+
+
 @dataclass(frozen=True)
 class Landscape:
-    """EM on every sequence of a short problem. A sequence is a tuple of symbols."""
+    """EM on every sequence of a short problem. A sequence is a tuple of symbols.
+
+    `successors` maps each to the step that `emverify.solve` takes from it, and `cost` to minus its
+    log-likelihood. EM does not move from `fixed_points`. No change of one symbol lowers the cost of
+    `local_minima`, and no change at all that of `global_minima`.
+    """
 
     successors: dict[Any, tuple[Any, ...]]
-    """The step that `emverify.solve` takes from each."""
     cost: dict[Any, float]
-    """Minus the log-likelihood."""
     fixed_points: frozenset[Any]
     local_minima: frozenset[Any]
-    """Sequences whose cost no change of one symbol lowers."""
     global_minima: frozenset[Any]
 
 
 def landscape(problem: Detection) -> Landscape:
-    """Take one EM step from every sequence."""
-    if problem.alphabet is None:
-        raise ValueError("problem must have an alphabet: continuous symbols cannot be enumerated")
+    """Take one EM step from every sequence of a short `problem`, which must have an alphabet."""
+    require_alphabet(problem)
     size, length = len(problem.alphabet), len(problem.received)
     if max(size, 2) ** length > MOST_SEQUENCES:
         raise ValueError(f"problem has {size}^{length} sequences, and the limit is {MOST_SEQUENCES:,}")

@@ -6,19 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emverify.channel.signals import Signal, power, signal, windows
+from emverify.channel.signals import Signal, power, signal, stretches, windows
 from emverify.numerics import ALGEBRAIC, Array
-from emverify.validation import positive, require, settle
+from emverify.smooth.limits import MOST_ENTRIES, moderate
+from emverify.validation import positive, require, settle, typed, within
+
+MOST_TAPS = 64
 
 
 class Taps(NamedTuple):
-    """A Gaussian law of the taps h at each time: the mean g and the covariance G = E[(h − g)(h − g)ᴴ]."""
+    """A Gaussian law of the taps h at time k: `means[k]` is g, and `covariances[k]` is E[(h − g)(h − g)ᴴ]."""
 
     means: Signal
     covariances: Signal
 
     def misfits(self, rows: Signal, received: Signal) -> Array:
-        """E|r − aᵀh|² at each time for the windows a in `rows`: the note's branch costs V."""
+        # E|r − aᵀh|² at each time for the windows a in `rows`: the note's branch costs V.
         error = received - np.einsum("...i,...i->...", rows, self.means)
         return power(error) + np.einsum("...i,...ij,...j->...", rows, self.covariances, rows.conj()).real
 
@@ -53,6 +56,7 @@ class Channel:
     The taps h[k] are Gaussian with this `mean` and `covariance` at every time. With `correlation` F they
     follow h[k] − mean = F (h[k−1] − mean) + innovation, and with the default they are independent over time.
     `covariance` and `correlation` may each be a matrix, its diagonal, or one number for all taps.
+    Raises `ValueError` if F is too strong for the taps to keep their covariance.
     """
 
     mean: Any
@@ -62,6 +66,7 @@ class Channel:
 
     def __post_init__(self) -> None:
         mean = signal("mean", self.mean, (None,))
+        within("mean", len(mean), MOST_TAPS, "taps")
         covariance = _matrix("covariance", self.covariance, len(mean))
         size = np.abs(covariance).max()
         symmetric = np.abs(covariance - covariance.conj().T) <= ALGEBRAIC * size
@@ -72,7 +77,7 @@ class Channel:
             self,
             mean=mean,
             covariance=(covariance + covariance.conj().T) / 2,
-            noise=float(positive("noise", self.noise)),
+            noise=float(positive("noise", moderate("noise", self.noise, ()))),
             correlation=_matrix("correlation", self.correlation, len(mean)),
         )
         if (least := np.linalg.eigvalsh(self.innovation)[0]) < -ALGEBRAIC * size:
@@ -83,6 +88,7 @@ class Channel:
 
     @property
     def taps(self) -> int:
+        """The number of taps."""
         return len(self.mean)
 
     @cached_property
@@ -99,13 +105,25 @@ class Channel:
         return np.result_type(self.mean, self.covariance, self.correlation)
 
     def checked_preamble(self, preamble: Any) -> Signal:
-        """The symbols sent before the first unknown one, oldest first. None stands for silence."""
+        # The symbols sent before the first unknown one, oldest first. None stands for silence.
         shape = (self.taps - 1,)
         return np.zeros(shape) if preamble is None else signal("preamble", preamble, shape)
 
+    def checked_signal(self, name: str, value: Any) -> Signal:
+        # One number for each time. Each time takes a few matrices of the taps' size.
+        most = MOST_ENTRIES // max(self.taps, 2) ** 2
+        within(name, getattr(value, "size", 0), most, "samples")
+        checked = signal(name, value, (None,))
+        within(name, len(checked), most, "samples")
+        return checked
+
     def transmit(self, symbols: Any, rng: np.random.Generator, preamble: Any = None) -> Signal:
-        """Draw the received samples. If any input is complex, taps and noise are circular complex."""
-        rows = windows(signal("symbols", symbols, (None,)), self.checked_preamble(preamble))
+        """Draw one received sample for each of `symbols`, with the numpy generator `rng`.
+
+        `preamble` is as in `Detection`. If any input is complex, taps and noise are circular complex.
+        """
+        typed("rng", rng, np.random.Generator, "a numpy Generator")
+        rows = windows(self.checked_signal("symbols", symbols), self.checked_preamble(preamble))
         dtype = np.result_type(rows, self.dtype)
         white = rng.standard_normal((len(rows), self.taps + 1))
         if dtype.kind == "c":
@@ -120,7 +138,7 @@ class Channel:
         return (rows * (self.mean + deviations)).sum(axis=1) + np.sqrt(self.noise) * white[:, 0]
 
     def infer(self, rows: Signal, received: Signal) -> tuple[Array, Taps]:
-        """Each sample's cost given the earlier ones, and the taps' posterior, if `rows` were sent."""
+        # Each sample's cost given the earlier ones, and the taps' posterior, if `rows` were sent.
         if self.independent:
             return condition(Taps(self.mean, self.covariance), rows, received, self.noise)
         return self.smooth(rows, received)[:2]
@@ -128,16 +146,24 @@ class Channel:
     def smooth(self, rows: Signal, received: Signal) -> Smoothed:
         from emverify.channel import kernels
 
-        law = (self.mean, self.covariance, self.correlation, self.innovation)
-        mean, covariance, correlation, innovation = (np.ascontiguousarray(a, received.dtype) for a in law)
-        rows = rows.astype(received.dtype, copy=False)
-        errors, variances, gains, means, covariances = kernels.kalman_filter(
-            rows, received, self.noise, mean, covariance, correlation, innovation
+        dtype, (length, taps) = received.dtype, rows.shape
+        law: Any = tuple(
+            np.ascontiguousarray(a, dtype) for a in (self.mean, self.correlation, self.innovation)
         )
-        scores, curvatures = kernels.kalman_smoother(rows, errors, variances, gains, correlation)
-        posterior = Taps(*kernels.correct(means, covariances, scores, curvatures))
+        rows = rows.astype(dtype, copy=False)
+        filtered = errors, variances, _ = np.empty_like(received), np.empty(length), np.empty_like(rows)
+        predicted, ahead, posterior = (
+            (np.zeros((times, taps), dtype), np.zeros((times, taps, taps), dtype))
+            for times in (length + 1, length + 1, length)
+        )
+        predicted[0][0], predicted[1][0] = self.mean, self.covariance
+        parts = stretches(length, 8 * taps**3)
+        for stretch in parts:
+            kernels.kalman_filter(*stretch, rows, received, self.noise, law, filtered, predicted)
+        for stretch in reversed(parts):
+            kernels.kalman_smoother(*stretch, rows, law[1], filtered, predicted, ahead, posterior)
         costs = power(errors) / variances + np.log(variances)
-        return Smoothed(costs, posterior, Taps(means, covariances), scores, curvatures)
+        return Smoothed(costs, Taps(*posterior), Taps(*predicted), *ahead)
 
 
 def _matrix(name: str, value: Any, size: int) -> Signal:

@@ -1,11 +1,14 @@
-"""The recursions over time, compiled for real and for complex samples. Loaded on first use."""
+"""The recursions over time, compiled for real and for complex samples. Loaded on first use.
+
+Each takes the times from `start` to `stop` and fills its caller's arrays, so that Ctrl-C can stop a pass.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from emverify.channel.signals import Signal
 from emverify.compiled import kernel
-from emverify.numerics import ALGEBRAIC, Array
+from emverify.numerics import ALGEBRAIC, Array, Indices
 
 
 @kernel(inline="always")
@@ -34,25 +37,24 @@ def _add_congruence(out: Signal, outer: Signal, inner: Signal, sign: float, work
 
 @kernel()
 def kalman_filter(
+    start: int,
+    stop: int,
     rows: Signal,
     received: Signal,
     noise: float,
-    mean: Signal,
-    covariance: Signal,
-    correlation: Signal,
-    innovation: Signal,
-) -> tuple[Signal, Array, Signal, Signal, Signal]:
-    """Each sample's prediction error, its variance and its gain, and the taps predicted before it."""
-    length, taps = rows.shape
-    errors, variances, gains = np.empty_like(received), np.empty(length), np.empty_like(rows)
-    means = np.empty((length + 1, taps), rows.dtype)
-    covariances = np.empty((length + 1, taps, taps), rows.dtype)
-    work, updated = np.empty_like(mean), np.empty_like(covariance)
-    for i in range(taps):
-        means[0, i] = mean[i]
-        for j in range(taps):
-            covariances[0, i, j] = covariance[i, j]
-    for k in range(length):
+    law: tuple[Signal, Signal, Signal],
+    filtered: tuple[Signal, Array, Signal],
+    predicted: tuple[Signal, Signal],
+) -> None:
+    """Each sample's prediction error, its variance and its gain, and the taps predicted after it."""
+    (mean, correlation, innovation), (errors, variances, gains), (means, covariances) = (
+        law,
+        filtered,
+        predicted,
+    )
+    taps = len(mean)
+    work, updated = np.empty(taps, rows.dtype), np.empty((taps, taps), rows.dtype)
+    for k in range(start, stop):
         error, variance = received[k], noise
         for i in range(taps):
             work[i] = 0
@@ -70,19 +72,25 @@ def kalman_filter(
                 updated[i, j] = covariances[k, i, j] - gains[k, i] * work[j].conjugate()
                 covariances[k + 1, i, j] = innovation[i, j]
         _add_congruence(covariances[k + 1], correlation, updated, 1.0, work)
-    return errors, variances, gains, means, covariances
 
 
 @kernel()
 def kalman_smoother(
-    rows: Signal, errors: Signal, variances: Array, gains: Signal, correlation: Signal
-) -> tuple[Signal, Signal]:
+    start: int,
+    stop: int,
+    rows: Signal,
+    correlation: Signal,
+    filtered: tuple[Signal, Array, Signal],
+    predicted: tuple[Signal, Signal],
+    ahead: tuple[Signal, Signal],
+    posterior: tuple[Signal, Signal],
+) -> None:
     """The backward pass in the Bryson-Frazier form, which inverts nothing and so allows constant taps."""
-    length, taps = rows.shape
-    scores = np.zeros((length + 1, taps), rows.dtype)
-    curvatures = np.zeros((length + 1, taps, taps), rows.dtype)
-    work, back = np.empty(taps, rows.dtype), np.empty_like(correlation)
-    for k in range(length - 1, -1, -1):
+    (errors, variances, gains), (means, covariances) = filtered, predicted
+    (scores, curvatures), (smoothed, spreads) = ahead, posterior
+    taps = len(correlation)
+    work, back = np.empty(taps, rows.dtype), np.empty((taps, taps), rows.dtype)
+    for k in range(stop - 1, start - 1, -1):
         for j in range(taps):
             work[j] = 0
             for m in range(taps):
@@ -95,52 +103,44 @@ def kalman_smoother(
                 scores[k, i] += back[i, j] * scores[k + 1, j]
                 curvatures[k, i, j] = weight * rows[k, j]
         _add_congruence(curvatures[k], back, curvatures[k + 1], 1.0, work)
-    return scores, curvatures
-
-
-@kernel()
-def correct(means: Signal, covariances: Signal, scores: Signal, curvatures: Signal) -> tuple[Signal, Signal]:
-    """Turn the predictions into the posterior given every sample."""
-    smoothed, spreads = means[:-1].copy(), covariances[:-1].copy()
-    length, taps = smoothed.shape
-    work = np.empty(taps, means.dtype)
-    for k in range(length):
         for i in range(taps):
+            smoothed[k, i] = means[k, i]
             for j in range(taps):
                 smoothed[k, i] += covariances[k, i, j] * scores[k, j]
+                spreads[k, i, j] = covariances[k, i, j]
         _add_congruence(spreads[k], covariances[k], curvatures[k], -1.0, work)
-    return smoothed, spreads
 
 
 @kernel()
 def viterbi(
-    received: Signal, means: Signal, covariances: Signal, alphabet: Signal, preamble: Signal, noise: float
-) -> tuple[NDArray[np.intp], bool]:
-    """The sequence of least total cost, as positions in the alphabet, and whether another one ties with it.
+    start: int,
+    stop: int,
+    received: Signal,
+    posterior: tuple[Signal, Signal],
+    symbols: tuple[Signal, Signal, Signal],
+    noise: float,
+    trellis: tuple[Array, NDArray[np.bool_], NDArray[np.uint16]],
+) -> None:
+    """Extend the cheapest path into each state: its total, whether another ties with it, and its branches.
 
     With `noise` 0 a branch costs its expected misfit, and otherwise the sample's marginal cost. A state
-    holds the last taps − 1 symbols as digits, the newest lowest. A single row of `means` serves all times.
+    holds the last taps − 1 symbols as digits, the newest lowest, and `past` spells them out. A branch is
+    state · size + symbol: its low digits are the next state, so only its top digit is kept in `survivors`.
+    A single row of `means` serves all times. The two rows of `sums` and of `ties` take turns.
     """
-    length, taps, size = len(received), len(preamble) + 1, len(alphabet)
-    states = size ** (taps - 1)
-    past = np.empty((states, taps), alphabet.dtype)
-    for state in range(states):
-        for lag in range(1, taps):
-            past[state, lag] = alphabet[state // size ** (lag - 1) % size]
-    # A branch is state · size + symbol. Its low digits are the next state, so only its top digit is kept.
-    survivors = np.zeros((length, states), np.uint16)
-    totals, reached = np.full(states, np.inf), np.empty(states)
-    tied, now_tied = np.zeros(states, np.bool_), np.zeros(states, np.bool_)
+    (means, covariances), (alphabet, preamble, past), (sums, ties, survivors) = posterior, symbols, trellis
+    states, taps = len(past), len(preamble) + 1
     window = np.empty(taps, alphabet.dtype)
-    totals[0], best = 0.0, 0
-    for k in range(length):
+    for k in range(start, stop):
+        totals, tied, reached, now_tied = sums[k % 2], ties[k % 2], sums[1 - k % 2], ties[1 - k % 2]
         row = k if len(means) > 1 else 0
-        floor, target, top = totals[best], 0, 0
-        reached[:] = np.inf
+        floor, target, top = np.inf, 0, 0
+        for state in range(states):
+            floor, reached[state] = min(floor, totals[state]), np.inf
         for state in range(states):
             rest, cross, spread = received[k], received[k] * 0, 0.0
             for i in range(1, taps):
-                window[i] = past[state, i] if i <= k else preamble[taps - 1 + k - i]
+                window[i] = past[state, i - 1] if i <= k else preamble[taps - 1 + k - i]
                 rest -= window[i] * means[row, i]
                 cross += covariances[row, 0, i] * window[i].conjugate()
                 spread += _power(window[i]) * covariances[row, i, i].real
@@ -161,14 +161,10 @@ def viterbi(
                 target += 1
                 if target == states:
                     target, top = 0, top + 1
-        totals, reached, tied, now_tied = reached, totals, now_tied, tied
-        for state in range(states):
-            if totals[state] < totals[best]:
-                best = state
-    tie = tied[best]
-    for state in range(states):
-        tie |= state != best and totals[state] <= totals[best] * (1 + ALGEBRAIC)
-    path = np.empty(length, np.intp)
-    for k in range(length - 1, -1, -1):
-        best, path[k] = divmod(np.intp(survivors[k, best]) * states + best, size)
-    return path, tie
+
+
+@kernel()
+def trace_back(survivors: NDArray[np.uint16], size: int, state: int, path: Indices) -> None:
+    """The positions in the alphabet along the path that ends in `state`."""
+    for k in range(len(path) - 1, -1, -1):
+        state, path[k] = divmod(np.intp(survivors[k, state]) * survivors.shape[1] + state, size)

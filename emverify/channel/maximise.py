@@ -3,20 +3,34 @@
 import numpy as np
 
 from emverify.channel.fading import Taps
-from emverify.channel.signals import Signal
+from emverify.channel.signals import Signal, stretches
+from emverify.numerics import ALGEBRAIC
 
 
 def search_trellis(
     posterior: Taps, received: Signal, alphabet: Signal, preamble: Signal, noise: float = 0.0
 ) -> tuple[Signal, bool]:
     """The best sequence by Viterbi's recursion, and whether it is tied. See the kernel for `noise`."""
-    from emverify.channel.kernels import viterbi
+    from emverify.channel.kernels import trace_back, viterbi
 
     # One dtype throughout, so that the kernel is compiled twice at most.
     arrays = (np.ascontiguousarray(a, received.dtype) for a in (*posterior, alphabet, preamble))
     means, covariances, letters, before = arrays
-    path, tie = viterbi(received, means, covariances, letters, before, noise)
-    return alphabet[path], tie
+    length, size, memory = len(received), len(alphabet), len(preamble)
+    states = size**memory
+    past = letters[np.arange(states)[:, None] // size ** np.arange(memory) % size]
+    sums, ties = np.full((2, states), np.inf), np.zeros((2, states), bool)
+    survivors, path = np.zeros((length, states), np.uint16), np.empty(length, np.intp)
+    sums[0, 0] = 0
+    for stretch in stretches(length, states * (memory**2 + 8 * size)):
+        viterbi(
+            *stretch, received, (means, covariances), (letters, before, past), noise, (sums, ties, survivors)
+        )
+    totals = sums[length % 2]
+    best = int(totals.argmin())
+    trace_back(survivors, size, best, path)
+    tie = ties[length % 2, best] or np.count_nonzero(totals <= totals[best] * (1 + ALGEBRAIC)) > 1
+    return alphabet[path], bool(tie)
 
 
 def least_squares(posterior: Taps, received: Signal, symbols: Signal, rows: Signal) -> Signal:

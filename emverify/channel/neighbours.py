@@ -4,26 +4,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emverify.channel.detection import Detection
+from emverify.channel.detection import Detection, require_alphabet
 from emverify.channel.fading import Smoothed, Taps, condition
 from emverify.channel.signals import Signal, windows
 from emverify.numerics import CRITICALITY, Array
 
 
 class Neighbour(NamedTuple):
+    """With `symbol` put at `position`, and no other change, the log-likelihood rises by `gain`."""
+
     position: int
     symbol: Any
     gain: float
-    """The rise in log-likelihood if the symbol at `position` alone is replaced by this one."""
 
 
 def better_neighbours(problem: Detection, symbols: Any) -> list[Neighbour]:
     """Every change of one symbol that raises the likelihood by more than rounding, the largest gain first.
 
-    An empty list means that `symbols` is a local maximum. The time is linear in the length.
+    An empty list means that `symbols` is a local maximum. `problem` must have an alphabet.
     """
-    if problem.alphabet is None:
-        raise ValueError("problem must have an alphabet: continuous symbols have no neighbours to list")
+    require_alphabet(problem)
     symbols = problem.checked("symbols", symbols)
     rows = windows(symbols, problem.preamble)
     current = problem.channel.smooth(rows, problem.received)

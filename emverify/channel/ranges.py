@@ -9,9 +9,10 @@ import numpy as np
 
 from emverify.channel.detection import BPSK, Detection
 from emverify.channel.fading import Channel, Taps, condition
-from emverify.channel.signals import windows
+from emverify.channel.signals import signal, windows
 from emverify.methods.solve import solve
 from emverify.numerics import ALGEBRAIC, Array, scaled
+from emverify.validation import typed, within
 
 MOST_LETTERS = 32  # the breakpoints grow as the cube of the alphabet
 
@@ -21,14 +22,14 @@ def wrong_ranges(
 ) -> list[tuple[float, float]]:
     """The open intervals of the sample r on which EM from the symbol `start` does not end at the best one.
 
-    Every decision of EM or of MAP compares two quadratics in r. The ends are their crossings, in closed
-    form, and one run settles each interval between two crossings.
+    There is one real sample and one symbol. `alphabet` and `preamble` are as in `Detection`.
     """
-    if alphabet is None or np.iscomplexobj(alphabet) or channel.dtype.kind == "c":
+    real = typed("channel", channel, Channel, "a Channel").dtype.kind != "c"
+    if not real or alphabet is None or signal("alphabet", alphabet).dtype.kind == "c":
         raise ValueError("wrong_ranges needs a real channel and a real, finite alphabet")
     template = Detection([0.0], channel, alphabet, preamble)
-    if len(template.alphabet) > MOST_LETTERS:
-        raise ValueError(f"alphabet has {len(template.alphabet)} symbols, and the limit is {MOST_LETTERS}")
+    within("alphabet", len(template.alphabet), MOST_LETTERS, "symbols")
+    # EM and MAP decide by comparing quadratics in r, so one run settles all r between two crossings.
     pairs = (pair for costs in _quadratics(template) for pair in itertools.combinations(costs, 2))
     ends = [-math.inf]
     for crossing in sorted(root for pair in pairs for root in _crossings(*pair)):

@@ -6,26 +6,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emverify.numerics import Array
-from emverify.validation import numbers, require
+from emverify.smooth.limits import MOST_ENTRIES, moderate
+from emverify.validation import within
 
 Signal = NDArray[Any]
 
-LARGEST = 1e50  # products of six inputs stay finite
+BETWEEN_INTERRUPTS = 5 * 10**7  # operations in one call of a kernel, during which Ctrl-C must wait
 
 
 def signal(name: str, value: Any, shape: tuple[int | None, ...] | None = None) -> Signal:
-    """As `validation.numbers`, but complex input stays complex. With no `shape`, any will do."""
+    """As `moderate`, but complex input stays complex. With no `shape`, any will do."""
+    within(name, getattr(value, "size", 0), MOST_ENTRIES, "entries")
     try:
-        given = np.asarray(value)
+        given = np.asanyarray(value)
     except ValueError as error:
         raise ValueError(f"{name} must be an array of numbers: {error}") from None
     shape = given.shape if shape is None else shape
     if given.dtype.kind == "c":
-        array: Signal = np.array(numbers(name, given.real, shape) + 1j * numbers(name, given.imag, shape))
-    else:
-        array = numbers(name, given, shape)
-    require(name, array, np.abs(array) <= LARGEST, f"must not exceed {LARGEST:g} in size")
-    return array
+        return np.array(moderate(name, given.real, shape) + 1j * moderate(name, given.imag, shape))
+    return moderate(name, given, shape)
+
+
+def stretches(length: int, work: int) -> list[tuple[int, int]]:
+    """The starts and ends of the calls that cover `length` times, if each time takes `work` operations."""
+    stride = max(BETWEEN_INTERRUPTS // work, 1)
+    return [(start, min(start + stride, length)) for start in range(0, length, stride)]
 
 
 def power(values: Signal) -> Array:

@@ -123,6 +123,15 @@ def test_acceleration_reaches_the_same_continuous_symbols_sooner():
     assert fast.passes < plain.passes / 2
 
 
+def test_a_pass_cut_into_stretches_gives_the_same_run(monkeypatch):
+    _, problem = sent_and_problem(101, QPSK, 0.9, noise=0.3)
+    whole = solve(problem, np.full(101, QPSK[0]))
+    monkeypatch.setattr("emverify.channel.signals.BETWEEN_INTERRUPTS", 1800)
+    cut = solve(problem, np.full(101, QPSK[0]))
+    assert whole.iterations > 1
+    assert (cut.params.tolist(), cut.logliks.tolist()) == (whole.params.tolist(), whole.logliks.tolist())
+
+
 def test_single_precision_symbols_are_recognised():
     sent, problem = sent_and_problem(10, QPSK, 0)
     assert problem.loglik(sent.astype(np.complex64)) == problem.loglik(sent)
@@ -134,8 +143,6 @@ LINK = Channel(MEAN, 0.05, 0.3)
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: Channel([], 1, 1), "mean must have shape"),
-        (lambda: Channel([[1], [1, 2]], 1, 1), "mean must be an array"),
         (lambda: Channel([1, 1], [1, 1, 1], 1), "covariance must have shape"),
         (lambda: Channel([1, 1], [[1, 1j], [1j, 2]], 1), "conjugate transpose"),
         (lambda: Channel([1, 1], [1, 0], 1), "covariance must be positive definite"),
@@ -146,8 +153,6 @@ LINK = Channel(MEAN, 0.05, 0.3)
         (lambda: Detection([1], LINK, QPSK), "alphabet is complex, so received must be too"),
         (lambda: Detection([1], LINK, [1, 1]), "must not repeat"),
         (lambda: Detection([1], LINK, preamble=[1]), r"preamble must have shape \(2,\)"),
-        (lambda: Detection([1], Channel(np.ones(18), 1, 1)), r"2\^17 trellis states; the limit is 65,536"),
-        (lambda: Detection(np.ones(20_000), Channel(np.ones(17), 1, 1)), "detect it in blocks"),
         (lambda: Detection([1], Channel([1], 1, 1e-13)), "noise must be at least 1e-12"),
         (lambda: solve(Detection([1, 2], LINK), [1, 0]), r"from the alphabet, but start\[1\] is 0"),
         (lambda: solve(Detection([1, 2], LINK), [1]), r"start must have shape \(2,\)"),

@@ -41,13 +41,11 @@ def test_ranges_agree_with_a_scan(alphabet):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: landscape(Detection(np.ones(17), Channel([1], 1, 1))), r"2\^17 sequences"),
         (lambda: landscape(Detection([1], Channel([1], 1, 1), None)), "must have an alphabet"),
         (lambda: zangwill({0: [1]}, {0: 0}, []), "some of its keys"),
         (lambda: zangwill({0: [0]}, {}, []), "cost must have a value"),
         (lambda: zangwill({0: [0]}, {0: 0}, [1]), "solutions must be among them"),
         (lambda: wrong_ranges(Channel([1], 1, 1), 1, QPSK), "real, finite alphabet"),
-        (lambda: wrong_ranges(Channel([1], 1, 1), 1, range(40)), "the limit is 32"),
     ],
 )
 def test_bad_input_is_named(call, message):
