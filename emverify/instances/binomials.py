@@ -14,6 +14,10 @@ from emverify.methods.proximal import Proximal
 from emverify.missing import Grouped
 from emverify.regularizers import Bregman
 from emverify.smooth import Sum
+from emverify.smooth.limits import moderate
+from emverify.validation import whole
+
+MOST_TRIALS = 1000  # the binomial coefficients then stay finite
 
 
 def binomial(trials: int, fibre: Collection[int]) -> Problem:
@@ -24,8 +28,12 @@ def binomial(trials: int, fibre: Collection[int]) -> Problem:
 
 
 def rate_binomial(trials: int = 4) -> Case:
-    """`inst-rate`: only that the count is odd is seen. For even `trials` the exponent is `1 − 1/trials`."""
-    return Case(binomial(trials, range(1, trials, 2)), np.ones(1))
+    """`inst-rate`: a binomial count that is seen only to be odd.
+
+    For even `trials` the Łojasiewicz exponent is `1 − 1/trials`.
+    """
+    trials = whole("trials", trials, 2, MOST_TRIALS)
+    return Case(binomial(trials, range(1, trials + 1, 2)), np.ones(1))
 
 
 def rate_linear() -> Case:
@@ -34,8 +42,8 @@ def rate_linear() -> Case:
 
 
 def doubling(start: float = 0.1) -> Case:
-    """`inst-boundary`: two trials that agree. θ doubles at each step, away from a maximum of f at 0."""
-    return Case(binomial(2, [0, 2]), np.array([start]))
+    """`inst-boundary`: two trials that agree. From `start` θ doubles at each step, away from 0."""
+    return Case(binomial(2, [0, 2]), moderate("start", start, ())[None])
 
 
 def redundant() -> Instance:

@@ -1,5 +1,6 @@
 """A problem that is ready to run, and to be judged."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,47 +10,65 @@ import numpy as np
 
 from emverify.loop import Run
 from emverify.methods.problem import Problem
-from emverify.methods.solve import Solvable, solve
+from emverify.methods.solve import MOST_STEPS, Solvable, solve
 from emverify.numerics import Array
-from emverify.validation import settle
+from emverify.validation import function, one_of, settle, typed, whole
 
 if TYPE_CHECKING:
     from emverify.oracles.laws import Oracle
     from emverify.oracles.sets import Set
 
+OPTIONS = list(inspect.signature(solve).parameters)[2:]
+
 
 @dataclass(frozen=True, eq=False)
 class Instance:
+    """A `problem` with its `start`, and the `options` of `solve` that belong to it, such as its tie rule."""
+
     problem: Solvable
     start: Array
     options: Mapping[str, Any] = field(default_factory=dict)
-    """Options of `solve` that belong to the instance, such as its tie rule."""
+
+    def __post_init__(self) -> None:
+        if not hasattr(self.problem, "begin"):
+            raise ValueError(f"problem must be one that solve takes, not {type(self.problem).__name__}")
+        for name in typed("options", self.options, Mapping, "a dict of options of solve"):
+            one_of("each key of options", name, OPTIONS)
 
     def solve(self, **options: Any) -> Run:
+        """Run it. `options` are those of `emverify.solve`, and override the instance's own."""
         return solve(self.problem, self.start, **{**self.options, **options})
 
     def path(self, steps: int, **options: Any) -> Array:
-        """The start and the next `steps` iterates, as rows."""
-        return np.array(self.solve(max_iter=steps, tol=0, keep_path=True, **options).path)
+        """The start and the next `steps` iterates, as rows. `options` are as in `solve`."""
+        return np.array(
+            self.solve(max_iter=whole("steps", steps, 0, MOST_STEPS), tol=0, keep_path=True, **options).path
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Case(Instance):
-    """What the claims about exponential families take."""
+    """An instance of a `Problem`, as the claims about exponential families take it.
+
+    `other` is a second parameter in the family's domain, for claims about two: by default, the first EM
+    iterate. For a family or a map of your own, `describe()` must return its `oracles.Oracle`.
+    """
 
     problem: Problem
     other: Array = None  # type: ignore[assignment]
-    """A second parameter in the family's domain, for claims about two. By default, the first EM iterate."""
     describe: Callable[[], "Oracle"] | None = None
-    """Builds the oracle, for a family or a map that emverify has none for."""
 
     def __post_init__(self) -> None:
-        family = self.problem.family
+        family = typed("problem", self.problem, Problem, "a Problem").family
+        super().__post_init__()
+        if self.describe is not None:
+            function("describe", self.describe)
         settle(self, start=family.point("start", self.start))
         settle(self, other=self.path(1)[-1] if self.other is None else family.point("other", self.other))
 
     @cached_property
     def oracle(self) -> "Oracle":
+        """The same laws, computed without the library."""
         from emverify.instances.describe import oracle_for
 
         return self.describe() if self.describe else oracle_for(self.problem.family, self.problem.missing)

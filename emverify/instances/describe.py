@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from emverify import constraints, families, missing
+from emverify.families.family import require_family
 from emverify.numerics import Array
 from emverify.oracles import gaussians, rules, sets
 from emverify.oracles.laws import Law, Oracle, Term
@@ -18,7 +19,7 @@ def oracle_for(family: families.Family, data: missing.Missing) -> Oracle:
 
 def complete_law(family: families.Family) -> Law:
     """A built-in family's half of an oracle, for use with a new missing-data map."""
-    return Law(_complete(family))
+    return Law(_complete(require_family("family", family)))
 
 
 def _complete(family: Any) -> list[Term]:
@@ -32,9 +33,7 @@ def _complete(family: Any) -> list[Term]:
             return [_unseen_cell(family, cell, 1.0) for cell in range(family.dimension)]
         case families.Product():
             return _side_by_side(family, [_complete(factor) for factor in family.factors])
-    raise ValueError(
-        f"no oracle is built in for {type(family).__name__}: give the case an `oracle` of its own"
-    )
+    raise _undescribed("family", family)
 
 
 def _conditional(family: Any, data: Any) -> list[Term]:
@@ -56,7 +55,13 @@ def _conditional(family: Any, data: Any) -> list[Term]:
             return _linear(
                 family, 1.0 * (np.arange(data.totals.shape[1])[:, None] == data.blocks), data.totals
             )
-    raise ValueError(f"no oracle is built in for {type(data).__name__}: give the case an `oracle` of its own")
+    raise _undescribed("map", data)
+
+
+def _undescribed(kind: str, part: Any) -> ValueError:
+    return ValueError(
+        f"no oracle is built in for the {kind} {type(part).__name__}: give the case `describe=`"
+    )
 
 
 def _normal(family: Any) -> gaussians.Normal:

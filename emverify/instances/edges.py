@@ -12,6 +12,8 @@ from emverify.instances.case import Case, Instance
 from emverify.methods.problem import Problem
 from emverify.numerics import Array
 from emverify.smooth import Taylor, outside
+from emverify.smooth.limits import moderate
+from emverify.validation import positive
 
 if TYPE_CHECKING:
     from emverify.oracles.laws import Oracle
@@ -61,10 +63,14 @@ class PairMean:
 def normal_pair(
     y: float = 1.0, start: tuple[float, float] = (2, -1), constraint: Constraint | None = None
 ) -> Case:
-    """Example 3. With no constraint it is the `inst-boundary` run in which σ² halves for ever."""
+    """Example 3: two N(μ, σ²) draws whose mean is seen to be `y`. `start` is `θ = (2μ/σ², −1/σ²)`.
+
+    With no `constraint` it is the `inst-boundary` run in which σ² halves for ever.
+    """
+    y = float(moderate("y", y, ()))
     family = families.Custom(normal_pair_taylor, np.array([0.0, -1.0]))
     problem = Problem(family, missing.Custom(PairMean(y)), constraint)  # type: ignore[arg-type]
-    return Case(problem, np.array(start, float), describe=PairMean(y).oracle)
+    return Case(problem, moderate("start", start, (2,)), describe=PairMean(y).oracle)
 
 
 def levy_taylor(theta: Array) -> Taylor:
@@ -87,10 +93,14 @@ def levy_tail_taylor(theta: Array) -> Taylor:
 
 
 def levy(observed: float | None = None) -> Instance:
-    """`rem-14-4`: a steep family. Seen only to exceed 1 (the default), its likelihood peaks on the edge."""
+    """`rem-14-4`: the tilted Lévy law, a steep family, with one draw seen to be `observed`.
+
+    By default the draw is seen only to exceed 1, and the likelihood then peaks on the edge of the domain.
+    """
     family = families.Custom(levy_taylor, -np.ones(1))
     if observed is None:
         return Instance(Problem(family, missing.Custom(levy_tail_taylor)), -np.ones(1))
-    log_base = -(1 / observed + math.log(2 * math.pi * observed**3)) / 2
-    seen = missing.Custom(lambda theta: (theta[0] * observed + log_base, [observed], [[0.0]]))
+    x = float(positive("observed", moderate("observed", observed, ())))
+    log_base = -(1 / x + math.log(2 * math.pi) + 3 * math.log(x)) / 2
+    seen = missing.Custom(lambda theta: (theta[0] * x + log_base, [x], [[0.0]]))
     return Instance(Problem(family, seen), -np.ones(1))

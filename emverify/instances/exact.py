@@ -1,7 +1,6 @@
 """Finite problems with rational data, on which the identities can be certified."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -13,7 +12,7 @@ from emverify.families import Finite
 from emverify.methods.problem import Problem
 from emverify.missing import Grouped, Observation
 from emverify.numerics import Array
-from emverify.validation import numbers, positive, require, settle, within
+from emverify.validation import numbers, positive, require, settle, typed, within
 
 if TYPE_CHECKING:
     from emverify.oracles.exact import Roots
@@ -33,10 +32,11 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ExactCase:
-    """`Finite(statistics, weights)` seen as `Grouped(groups, counts)`, at two values of `exp(θ)`.
+    """`Finite(statistics, weights)` seen as `Grouped(groups, counts)`, for the claims' exact checks.
 
-    A float stands for the binary fraction that it is. Where a statistic has the common denominator d, its
-    entry of `exp(θ)` must be the d-th power of a rational.
+    `exp_theta` and `exp_other` are two values of `exp(θ)`. Entries are integers or fractions, and a float
+    stands for the binary fraction that it is. Where a statistic has the common denominator d, its entry of
+    `exp(θ)` must be the d-th power of a rational.
     """
 
     statistics: Sequence[Sequence[Rational]]
@@ -48,7 +48,7 @@ class ExactCase:
 
     def __post_init__(self) -> None:
         size, n = self.family.statistics.shape
-        within("statistics", size, MOST_OUTCOMES, "rows")
+        within("statistics", size, MOST_OUTCOMES, "outcomes")
         within("statistics", n, MOST_STATISTICS, "columns")
         groups, counts = numbers("groups", self.missing.groups, (size,)), self.missing.counts
         require("counts", counts, counts == counts.round(), "must be whole numbers")
@@ -57,8 +57,12 @@ class ExactCase:
             "counts", counts, possible | (counts == 0), "must be zero for a group with no possible outcome"
         )
         settle(self, groups=groups.astype(int).tolist(), counts=counts.astype(int).tolist())
+        if self.weights is None:
+            settle(self, weights=[1] * size)
+        for name in "exp_theta", "exp_other":
+            positive(name, getattr(self, name), (n,))
         for name in "statistics", "weights", "exp_theta", "exp_other":
-            settle(self, **{name: _rationals(getattr(self, name))})
+            settle(self, **{name: _rationals(name, getattr(self, name))})
         steps = np.ptp(self.family.statistics[self.family.possible], axis=0)
         degree = sum(int(step * d) for step, d in zip(steps, self.oracle.lattice.denominators, strict=True))
         within("statistics", degree, MOST_DEGREE, "steps of their common denominators (0.1 is not 1/10)")
@@ -78,10 +82,12 @@ class ExactCase:
 
     @cached_property
     def problem(self) -> Problem:
+        """The same problem in floats."""
         return Problem(self.family, self.missing)
 
     @cached_property
     def oracle(self) -> "ExactProblem":
+        """The exact arithmetic, in python-flint's types."""
         from emverify.oracles.exact_problem import ExactProblem
 
         return ExactProblem(self.statistics, self.weights, self.groups, self.counts)
@@ -98,7 +104,7 @@ class ExactCase:
         from emverify.oracles.exact import number
 
         given, lattice = getattr(self, name), self.oracle.lattice
-        theta = np.log(positive(name, given, (self.family.dimension,)))
+        theta = np.log(np.array(given, float))
         roots = lattice.roots([number(v) for v in given])
         if roots is None:
             raise ValueError(
@@ -110,22 +116,25 @@ class ExactCase:
 
 @dataclass(frozen=True, eq=False)
 class ExactLine:
-    """A case confined to the line through its first parameter in `direction`."""
+    """An `ExactCase` confined to the line through its first parameter in `direction`, for `thm-2`."""
 
     case: ExactCase
     direction: Sequence[Rational]
 
     def __post_init__(self) -> None:
-        if not math.hypot(*numbers("direction", self.direction, (self.case.family.dimension,))):
+        n = typed("case", self.case, ExactCase, "an ExactCase").family.dimension
+        if not numbers("direction", self.direction, (n,)).any():
             raise ValueError("direction must not be zero")
-        settle(self, direction=_rationals(self.direction))
+        settle(self, direction=_rationals("direction", self.direction))
 
 
-def _rationals(values: Any) -> Any:
+def _rationals(name: str, values: Any) -> Any:
     """Nested lists of Python's own numbers, which print as code and know their ratios."""
     if isinstance(values, np.ndarray | np.generic):
-        return values.tolist()
-    return values if isinstance(values, Rational) else [_rationals(value) for value in values]
+        values = values.tolist()
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return [_rationals(name, value) for value in values]
+    return typed(name, values, Rational, "made of integers, fractions or floats")
 
 
 def exact_table() -> ExactCase:

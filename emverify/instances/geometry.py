@@ -15,37 +15,48 @@ from emverify.instances.paths import Polynomial
 from emverify.methods.problem import Problem
 from emverify.missing import Hidden
 from emverify.numerics import Array
-from emverify.validation import numbers, positive, whole
+from emverify.smooth.limits import moderate
+from emverify.validation import positive, whole
 
 # The curved model is cut to means within this factor of the datum and the start.
 CURVE_RANGE = 16
+MOST_DRAWS = 500  # the multinomial coefficients then stay finite
 
 
 def multinomial(draws: int, cells: int) -> Finite:
     """The counts in all cells but the last. At θ = 0 the cells are equally likely."""
     counts = [c for c in itertools.product(range(draws + 1), repeat=cells - 1) if sum(c) <= draws]
-    ways = [math.factorial(draws) / math.prod(map(math.factorial, (*c, draws - sum(c)))) for c in counts]
+    factorials = [math.factorial(k) for k in range(draws + 1)]
+    ways = [factorials[draws] / math.prod(factorials[k] for k in (*c, draws - sum(c))) for c in counts]
     return Finite(np.array(counts, float), np.array(ways))
 
 
 def trinomial(
     constraint: Constraint | None = None, start: tuple[float, float] = (0, 0), draws: int = 2
 ) -> Case:
-    """Draws from three cells, one of them seen in the first. y and z are correlated, yet EM is em."""
-    family = multinomial(whole("draws", draws, 2), 3)
-    return Case(Problem(family, Hidden(np.array([1, np.nan])), constraint), np.array(start))  # type: ignore[arg-type]
+    """The counts (y, z) of `draws` draws in two of three cells, with y seen to be 1.
+
+    y and z are correlated, yet EM is em, on any `constraint` and from any `start`.
+    """
+    family = multinomial(whole("draws", draws, 2, MOST_DRAWS), 3)
+    return Case(Problem(family, Hidden(np.array([1, np.nan])), constraint), moderate("start", start, (2,)))  # type: ignore[arg-type]
 
 
 def table(start: float = 1.0) -> Case:
-    """`inst-em-vs-em`: a 3×2 table with weight 4 on (1, 1), on `θ = (t, t)`. EM ends at 0.279, em at 0."""
+    """`inst-em-vs-em`: a 3×2 table with weight 4 on (1, 1), on `θ = (t, t)`, from `t = start`.
+
+    EM ends at 0.279, and em at 0.
+    """
     family = Finite(np.array(list(np.ndindex(3, 2)), float), np.array([1, 1, 1, 4, 1, 1]))
     diagonal = Affine(np.array([[1, -1]]), np.zeros(1))
-    return Case(Problem(family, Hidden(np.array([1, np.nan])), diagonal), np.full(2, start))
+    return Case(
+        Problem(family, Hidden(np.array([1, np.nan])), diagonal), np.full(2, moderate("start", start, ()))
+    )
 
 
 def curved_pair(y: float = 1.0, mean: float = 2.0) -> Case:
     """`inst-em-vs-em`: Example 3 on `σ² = μ²`, from `μ = mean`. EM ends at `(√3 − 1)·y`, and em at `y`."""
-    y, mean = float(numbers("y", y, ())), float(numbers("mean", mean, ()))
+    y, mean = float(moderate("y", y, ())), float(moderate("mean", mean, ()))
     if not mean:
         raise ValueError("mean must not be zero, since it is also the deviation")
     sizes = abs(mean), abs(y or mean)

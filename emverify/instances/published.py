@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from emverify.families import Finite, FullGaussian
 from emverify.instances.case import Case
 from emverify.methods.problem import Problem
 from emverify.missing import Grouped, Hidden
+from emverify.numerics import Array
+from emverify.validation import numbers, require
 
 
 def linkage_path(logit: float) -> tuple[tuple[float, float], tuple[float, float]]:
@@ -48,14 +51,18 @@ def _genotypes(name: str, phenotype: Callable[[tuple[int, ...]], int]) -> Case:
     return Case(Problem(family, seen), np.zeros(2))
 
 
-def allele_frequencies(theta: np.ndarray) -> np.ndarray:
+def allele_frequencies(theta: Any) -> Array:
     """The three frequencies for a parameter of `abo` or `moths`."""
-    odds = np.exp([*theta, 0])
-    return odds / odds.sum()
+    return Finite(np.eye(3, 2)).probabilities(theta)
 
 
 def murray(correlation: float = 0.0) -> Case:
-    """`inst-murray`: from correlation 0 the run ends at a saddle, and from any other at a maximum."""
+    """`inst-murray`: twelve normal pairs with gaps, from unit variances and this `correlation`.
+
+    From 0 the run ends at a saddle, and from any other at a maximum.
+    """
+    correlation = float(numbers("correlation", correlation, ()))
+    require("correlation", correlation, abs(correlation) < 1, "must lie strictly between −1 and 1")
     family = FullGaussian(2, centred=True)
     seen = Hidden(np.column_stack(list(datasets.load("murray").values())))
     return Case(Problem(family, seen), family.parameter([0, 0], [[1, correlation], [correlation, 1]]))

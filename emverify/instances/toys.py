@@ -17,18 +17,29 @@ from emverify.methods.problem import Problem
 from emverify.missing import Hidden
 from emverify.numerics import Array
 from emverify.smooth import Composed, Smooth
-from emverify.validation import whole
+from emverify.smooth.limits import moderate
+from emverify.validation import typed, whole
+
+MOST_POWER = 16
+MOST_STAIRS = 20  # the steps' costs fall by 4 each, and later ones would tie to rounding
 
 
 def toy(constraint: Constraint, observed: Any = (0.0,)) -> Problem:
-    """`(z, w) ~ N(θ, I)` with `w` observed. An EM step projects `(z_k, observed)` on the constraint set."""
-    hidden = [math.nan] * (constraint.dimension - len(observed))
-    return Problem(Gaussian(np.eye(constraint.dimension)), Hidden(np.array([*hidden, *observed])), constraint)
+    """The Gaussian toy: `(z, w) ~ N(θ, I)` with θ in `constraint`, and `w` seen as `observed`.
+
+    An EM step projects `(z_k, observed)` on the set.
+    """
+    n = typed("constraint", constraint, Constraint, "a set from emverify.constraints").dimension
+    observed = moderate("observed", observed, (None,))
+    if len(observed) > n:
+        raise ValueError(f"observed has {len(observed)} entries, but constraint has only {n} dimensions")
+    hidden = [math.nan] * (n - len(observed))
+    return Problem(Gaussian(np.eye(n)), Hidden(np.array([*hidden, *observed])), constraint)
 
 
 def rate_graph(power: int = 2) -> Case:
     """`inst-rate`: the toy on `w = z^power`, whose Łojasiewicz exponent is `1 − 1/(2·power)`."""
-    coefficients = np.zeros((whole("power", power, 1) + 1, 2))
+    coefficients = np.zeros((whole("power", power, 1, MOST_POWER) + 1, 2))
     coefficients[1, 0] = coefficients[power, 1] = 1
     return Case(toy(Polynomial(coefficients).curve(-1.25, 1.25)), np.ones(2))
 
@@ -39,7 +50,10 @@ def hyperbola(height: float = 1.0, slope: float = 1.0) -> Union:
 
 
 def spare(observed: float = 0.0) -> Case:
-    """`inst-spare` and `fail-3`: `z` halves at each step, while `w` jumps between the branches for ever."""
+    """`inst-spare` and `fail-3`: the toy on the hyperbola `w² = 1 + z²`, with `w` seen as `observed`.
+
+    At 0, `z` halves at each step, while `w` jumps between the branches for ever.
+    """
     return Case(toy(hyperbola(), [observed]), np.array([1, math.sqrt(2)]), {"ties": ties.farthest})
 
 
@@ -49,7 +63,8 @@ def drift() -> Case:
 
 
 def staircase(length: int = 16) -> Case:
-    """`rem-17`: isolated points on alternate branches, so that `w` alternates though no step has a tie."""
+    """`rem-17`: `length` points on alternate branches, so that `w` alternates though no step has a tie."""
+    length = whole("length", length, 1, MOST_STAIRS)
     z = 0.5 ** np.arange(length)
     points = np.column_stack([z, (-1) ** np.arange(length) * np.hypot(1, z)])
     return Case(toy(Points(np.vstack([points, [[0, 1], [0, -1]]]))), points[0])
