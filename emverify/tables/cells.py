@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from emverify.tables.numerals import DASHES, decimal_marks, parse
 from emverify.validation import typed
 
+BLOCK = 10_000  # cells that are converted at a time
 _GAPS = dict.fromkeys(["", "NA", "N/A", "#N/A", "NULL", "."], "nan")  # the usual ones, for speed
 
 
@@ -36,10 +37,15 @@ class Cells:
         if values.dtype.kind in "fiub":
             return cls(values, np.zeros(0, np.intp), np.zeros(0, object))
         cells = (values.astype(str) if values.dtype.kind in "MmS" else values).tolist()
-        real = np.array([type(c) is not str and isinstance(c, Real | np.bool_) for c in cells], dtype=bool)
-        blocks = [joined(["" if c is None or r else str(c) for c, r in zip(cells, real, strict=True)])]
+        real = []
+        for row in [row for row, cell in enumerate(cells) if type(cell) is not str]:
+            if is_real := isinstance(cells[row], Real | np.bool_):
+                real.append(row)
+            cells[row] = "" if is_real or cells[row] is None else str(cells[row])
+        blocks = [joined(cells[first : first + BLOCK]) for first in range(0, len(cells), BLOCK)]
         found = cls.read(blocks, *decimal_marks([blocks], ",")[0]) if cells else cls.of(np.zeros(0))
-        found.numbers[real] = values[real] if real.any() else 0
+        if real:
+            found.numbers[real] = values[real]
         return found
 
     @classmethod

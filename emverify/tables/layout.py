@@ -12,7 +12,8 @@ Row = tuple[int, list[str]]
 
 WIDEST = 30  # the columns that are looked at
 COMMENTS = ("#", "# ")  # how the first cell begins
-_SUMMARY = re.compile(r"(?i)((grand |column )?totals?|sum|mean|average|median|m(in|ax)(imum)?|sd|std):?")
+_SUMMARY = re.compile(r"(?i)((grand |column )?totals?|sum|mean|average|median):?")
+_SPREAD = re.compile(r"(?i)(m(in|ax)(imum)?|sd|std):?")  # alone, Max may be a person and SD a state
 _REMARK = re.compile(r"[*†(\[]|#( |$)|```|[^\W\d]+ ?:")
 
 
@@ -122,8 +123,8 @@ class Layout:
             return False
         if not shape.texts:
             return {cell.strip() for cell in self.head[index][1]} <= DASHES | {""}
-        if self.numeric:
-            return bool(self.numeric & shape.texts.keys())
+        if self.numeric & shape.texts.keys():
+            return True
         later = {cell for other in self.shapes[index + 1 :] for cell in other.texts.items()}
         return len(self.shapes) > 20 and len(shape.texts) > 1 and not later & shape.texts.items()
 
@@ -131,12 +132,10 @@ class Layout:
         """Whether a row is the 0, 1, 2 that pandas writes for columns without names. Years are doubtful."""
         (place, cells), shape = self.head[index], self.shapes[index]
         values = list(shape.numbers.values())
+        if min(shape.extent, WIDEST) - 1 not in shape.numbers or not all(map(float.is_integer, values)):
+            return False
         stride = values[1] - values[0] if len(values) > 1 else 1
-        if (
-            not values
-            or stride <= 0
-            or values != [int(values[0]) + int(stride) * j for j in range(len(values))]
-        ):
+        if stride <= 0 or values != [values[0] + stride * j for j in range(len(values))]:
             return False
         if (values[0], stride) == (0, 1):
             fractions = any(value % 1 > 0 for other in self.body for value in other.numbers.values())
@@ -152,12 +151,15 @@ class Layout:
     def _is_a_footer(self, shape: Shape, before: list[Shape], apart: bool) -> bool:
         known = {cell for other in (*self.body, *before) if other != shape for cell in other.texts.items()}
         fresh = {j: text for j, text in shape.texts.items() if (j, text) not in known}
-        if shape.numbers and any(map(_SUMMARY.fullmatch, fresh.values())):
-            return True
+        for j, text in fresh.items() if shape.numbers else ():
+            summed = j in self.numeric or any(_SUMMARY.fullmatch(o.texts.get(j, "")) for o in before[-3:])
+            if _SUMMARY.fullmatch(text) or (summed and _SPREAD.fullmatch(text)):
+                return True
         if 0 not in fresh or is_a_quantity(fresh[0]):
             return False
-        if len({other.texts.get(0) for other in before}) == 1 < len(before) and 0 in before[0].texts:
-            return len(fresh) > 1  # all other lines of this log begin with one word
+        openings = {other.texts.get(0) for other in (*self.shapes[: len(before)], *before)}
+        if self.spaced and len(openings) == 1 < len(before) and None not in openings:
+            return True  # all other lines of this log begin with one word
         if shape.extent == 1 < self.width or (apart and not shape.numbers and 0 in self.numeric):
             return True
         words = sum(len(text.split()) for j, text in fresh.items() if j in self.numeric)

@@ -104,6 +104,8 @@ def _titles(layout: Layout, place: int | None, notes: list[str]) -> tuple[list[s
         notes.append(f"What stands above the data is skipped, up to {rows.quoted(skipped[-1])}.")
     if header is None:
         return [], first
+    if place is None and layout.shapes[header].numbers:
+        notes.append(f"The names are taken from {rows.quoted(layout.head[header])}.")
     cells = layout.head[header][1]
     cells = uncommented(cells) if layout.is_a_comment(header) else cells
     titles = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in cells]

@@ -155,6 +155,10 @@ def test_what_pandas_writes_in_any_dialect_is_read_back(table, seed):
         ("x,y\n#N/A,2\n3,4\n", [np.nan, 3]),
         ("x,site\n1,a\n2,b\n3,c\n4,d\n5,e\n15,Summe\n", [1, 2, 3, 4, 5]),
         ("x\n1\n2\n3\n", [1, 2, 3]),
+        ("-inf\n-2\n-1\n", [-np.inf, -2, -1]),
+        ("0 nan\n1 -2.5\n2 -1.5\n", [0, 1, 2]),
+        ("x,who\n1,Ann\n5,Max\n", [1, 5]),
+        ("x,who\n1,Ann\n5,Bo\n3,Mean\n5,Max\n", [1, 5]),
         ("x,y\n" + "1,2\n" * 9 + "9,2\n", [1] * 9 + [9]),
         (",0,1\n0,3,5\n1,2,1\n", [0, 1]),
     ],
@@ -234,6 +238,7 @@ def test_tables_of_answers(table):
     for above in "", "q,r\n", "q,r\nDo you smoke?,Test result\n":
         q, r = table(above + answers).columns.values()
         assert (q.words, r.words) == ({"yes": 15, "no": 10}, {"+": 10, "-": 10, "++": 5})
+    assert table("q,r\n" + "no,a\n" * 30 + "yes,b\n```\n").columns["q"].words == {"no": 30, "yes": 1}
     mixed = table("q,r\n1,None\n 3+ ,é\nNA,e\u0301\n2,a;b\n")
     np.testing.assert_equal(mixed.columns["q"].labels().tolist(), [1, "3+", np.nan, 2])
     assert mixed.columns["r"].labels().tolist() == ["None", "é", "é", "a;b"]
