@@ -9,6 +9,7 @@ import numpy as np
 from emverify.models.base import Params
 from emverify.models.columns import one_column
 from emverify.models.kernels.censored import DESIGN, exponential_sweep
+from emverify.models.kernels.gaps import invert
 from emverify.models.regression import Regression, censored_rows
 from emverify.models.table import added
 from emverify.numerics import Array
@@ -55,28 +56,26 @@ class CensoredExponential(Regression):
         if self.fixed:
             return dict(params)
         if self._one_mean:
-            step = math.log(statistics[2][0, 0] / self.count) if statistics[2][0, 0] else -math.inf
-            return {"coefficients": params["coefficients"] + step}
+            ratio = statistics[2].item() / self.count
+            level = params["coefficients"].item() + math.log(ratio) if ratio else -math.inf
+            return {"coefficients": np.array([level])}
         return {"coefficients": params["coefficients"] + self._uncentre.dot(self._newton(params, statistics))}
 
     def score(self, params: Params, statistics: Expansion) -> Params:
         return {"coefficients": self._gradient(statistics[1])}
 
-    def distance(self, old: Params, new: Params) -> float:
-        return self._moved(old, new)
-
     def _random_start(self, rng: np.random.Generator) -> Params:
         """Near the fit that gives every row the mean of y."""
-        level = np.linalg.solve(self._gram, self._mean[DESIGN:] - self._centres) * math.log(self._mean[0])
+        level = self._solver.dot(self._mean[DESIGN:] - self._centres) * (self.count * math.log(self._mean[0]))
         return {"coefficients": self._uncentre @ (level + self._jitter(rng) / 3)}
 
     def _newton(self, params: Params, here: Expansion) -> Array:
         """The step that maximises Q, which is concave. Each trial reads the data again."""
         (objective, gradient, curvature), step, damping = here, self._still, 0.0
         for _ in range(MOST_TRIALS):
-            try:
-                inverse = np.linalg.inv(curvature + damping * self._gram if damping else curvature)
-            except np.linalg.LinAlgError:  # far from the data, a few rows can hold all the curvature
+            inverse = curvature + damping * self._gram if damping else curvature.copy()
+            if not math.isfinite(invert(inverse, len(inverse))):
+                # Far from the data, a few rows can hold all the curvature.
                 damping = max(4 * damping, curvature[0, 0] / self._gram[0, 0] * 1e-8, self.count)
                 continue
             move = inverse.dot(gradient)
@@ -91,7 +90,7 @@ class CensoredExponential(Regression):
                 damping = max(4 * damping, self.count / 4)
         return step
 
-    def _polished(self, params: Params, step: Array, move: Array, inverse: Any, first: float) -> Array:
+    def _polished(self, params: Params, step: Array, move: Array, inverse: Array, first: float) -> Array:
         """Further moves on the same curvature, which spares most of a pass. Each shrinks like the first."""
         promise, shrinking = first, first
         while promise * shrinking > EXACT and shrinking < 1:

@@ -9,9 +9,8 @@ import numpy as np
 from emverify.models import degenerate
 from emverify.models.base import Params
 from emverify.models.columns import one_column
-from emverify.models.kernels import censored
-from emverify.models.kernels.censored import DESIGN
-from emverify.models.kernels.steps import regress, weighted_size
+from emverify.models.kernels.censored import DESIGN, normal_sweep
+from emverify.models.kernels.steps import measured_change, regress, weighted_size
 from emverify.models.normals import variance_floors
 from emverify.models.regression import Regression, censored_rows
 from emverify.models.table import added
@@ -66,12 +65,11 @@ class CensoredNormal(Regression):
         self._declare({"coefficients": ("real", self._centres.shape), "sigma": ("positive", ())}, fixed)
         floor = variance_floors(variance_floor, 1)
         self._least = 0.0 if floor is None else math.sqrt(floor[0])
+        self._fewest = self.count * self._least**2
         if floor is None and "sigma" not in self.fixed:
             degenerate.check_varying([response], self._mean[:1], self._spread[0, :1], "set variance_floor")
         self.limits = low, high
-        inverse = np.linalg.inv(self._root)
-        self._solver = inverse @ inverse.T / self.count
-        self._grains = 16 * EPS * self._sizes
+        self._grains = 16 * EPS * np.sqrt(self._spread.diagonal() + self._mean**2)[DESIGN:]
 
     def expect(self, params: Params) -> tuple[float, Any]:
         if self.collapse(params):
@@ -90,7 +88,7 @@ class CensoredNormal(Regression):
                 left = squares - regress(self._solver, self._centres, products, coefficients)
             squares = left
         if "sigma" not in self.fixed:
-            sigma = np.array(max(math.sqrt(max(squares, 0) / self.count), self._least))
+            sigma = np.array(math.sqrt(squares / self.count) if squares > self._fewest else self._least)
         return {"coefficients": coefficients, "sigma": sigma}
 
     def score(self, params: Params, statistics: Sums) -> Params:
@@ -100,7 +98,8 @@ class CensoredNormal(Regression):
 
     def distance(self, old: Params, new: Params) -> float:
         sigma = float(new["sigma"])
-        return max(self._moved(old, new), abs(sigma - float(old["sigma"]))) / sigma if sigma else math.inf
+        moved = measured_change(self._measure, old["coefficients"], new["coefficients"])
+        return max(moved, abs(sigma - float(old["sigma"]))) / sigma if sigma else math.inf
 
     def project(self, params: Params) -> Params:
         return {**params, "sigma": np.array(self._least)} if params["sigma"] < self._least else params
@@ -121,6 +120,5 @@ class CensoredNormal(Regression):
 
     def _sweep(self, params: Params, step: Array) -> tuple[float, Array, float]:
         coefficients, sigma = params["coefficients"], float(params["sigma"])
-        return self._table.sweep(
-            censored.normal_sweep, added, self._centres, coefficients, step, sigma, *self.limits
-        )
+        low, high = self.limits
+        return self._table.sweep(normal_sweep, added, self._centres, coefficients, step, sigma, low, high)

@@ -54,23 +54,28 @@ class Regression(BaseModel):
         self._centres, self._still = np.zeros(len(design)), np.zeros(len(design))
         if intercept:
             self._centres[1:] = mean[1:]
-        self._gram = spread + np.outer(mean - self._centres, mean - self._centres)
+        self._gram = spread + (offset := mean - self._centres)[:, None] * offset
         """The mean product of the centred design's columns."""
-        first = int(intercept)
-        if intercept:
-            advice = "leave it out, since there is an intercept"
-            degenerate.check_varying(covariates, mean[1:], spread.diagonal()[1:], advice)
-        blocks = (rows[:, DESIGN + first :] for rows, _ in table.blocks())
-        degenerate.check_independent(
-            covariates, self._gram[first:, first:], blocks, "leave it out", affine=intercept
-        )
+        if covariates:
+            self._check_design(covariates, intercept)
         self._uncentre = np.eye(len(design))
         """Turns a step along the centred design into a change of the coefficients."""
         self._uncentre[0] -= self._centres
         # Rows that measure a change of the coefficients by the root mean square of the change in the fit.
-        self._root = np.linalg.cholesky(self._gram).T
-        self._measure = self._root + np.outer(self._root[:, 0], self._centres)
-        self._sizes = np.sqrt(spread.diagonal() + mean * mean)
+        root = np.linalg.cholesky(self._gram).T
+        self._measure = root + root[:, :1] * self._centres
+        self._whiten = np.linalg.inv(root)
+        self._solver = self._whiten.dot(self._whiten.T) / self.count
+        """Turns sums of products with the centred design into the least-squares step."""
+
+    def _check_design(self, covariates: list[Column], intercept: bool) -> None:
+        first = DESIGN + intercept
+        if intercept:
+            advice = "leave it out, since there is an intercept"
+            degenerate.check_varying(covariates, self._mean[first:], self._spread.diagonal()[first:], advice)
+        blocks = (rows[:, first:] for rows, _ in self._table.blocks())
+        products = self._gram[1:, 1:] if intercept else self._gram
+        degenerate.check_independent(covariates, products, blocks, "leave it out", affine=intercept)
 
     def _coefficients(self, params: Params) -> Array:
         if params["coefficients"].shape != self._centres.shape:
@@ -80,10 +85,10 @@ class Regression(BaseModel):
     def _gradient(self, centred: Array) -> Array:
         return centred + self._centres * centred[0]
 
-    def _moved(self, old: Params, new: Params) -> float:
+    def distance(self, old: Params, new: Params) -> float:
         return measured_change(self._measure, old["coefficients"], new["coefficients"])
 
     def _jitter(self, rng: np.random.Generator) -> Array:
         """A random step that moves the fit by about a third."""
         p = len(self._centres)
-        return np.linalg.solve(self._root, rng.normal(size=p) / (3 * math.sqrt(p)))
+        return self._whiten.dot(rng.normal(0, 1 / (3 * math.sqrt(p)), p))
