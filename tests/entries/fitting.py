@@ -72,7 +72,8 @@ def survival(**censoring):
 
 
 def answers(rows=40):
-    votes = np.where(points(rows, 5) > 0, "yes", "no")
+    scores = points(rows, 5)
+    votes = np.where(scores > scores.mean(axis=0), "yes", "no")
     return {"model": "latent-class", "data": dict(zip("abcde", votes.T, strict=True)), "components": 2}
 
 
