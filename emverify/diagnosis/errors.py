@@ -11,7 +11,10 @@ AGREEMENT = 2e-3  # in a variance, so 0.1% in a standard error
 LONGER = 1.9  # no whole number, since rounding comes in whole units, and four of them are four times one
 NO_MAXIMUM = "they mean something only at a maximum"
 ON_A_BOUND = "the estimate is on the boundary, where they do not describe its uncertainty"
-SINGULAR = "the observed information is singular, or too nearly so: the data do not identify every parameter"
+SINGULAR = (
+    "the observed information is singular, or too nearly so: the data do not identify every parameter, "
+    "or the log-likelihood has too few digits"
+)
 
 
 class Errors(NamedTuple):

@@ -1,6 +1,6 @@
 """The verdict on one point, from its neighbourhood."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from emverify.diagnosis.edges import Edge, edges, floored
 from emverify.diagnosis.errors import NO_MAXIMUM, ON_A_BOUND, SINGULAR, Errors, standard_errors
 from emverify.diagnosis.escape import NEUTRAL, STEPS, escape, runaway
 from emverify.diagnosis.result import Verdict
-from emverify.diagnosis.slopes import clipped, in_a_pit, uphill
+from emverify.diagnosis.slopes import clipped, in_a_pit, undeclared_shares, uphill
 from emverify.diagnosis.subject import Subject
 from emverify.diagnosis.variances import Variance, variances
 from emverify.loop import Run
@@ -134,6 +134,12 @@ def _stationary(
     if repels or rate > 1 + NEUTRAL:
         return replace(found, reason="EM moves away from this point, yet no higher one was found nearby.")
     if subject.opaque and (slope := uphill(derivatives)):
+        if shares := undeclared_shares(derivatives):
+            reason = (
+                f"The step stands still, and keeps {_some(shares)} summing to one. "
+                "To have that point judged, give them as a block of the kind simplex."
+            )
+            return replace(found, reason=reason)
         name, gain = slope
         reason = (
             f"The step stands still, yet a nearby point is {gain:.3g} nats better, chiefly through {name}."
@@ -164,9 +170,14 @@ def _summit(derivatives: Derivatives, found: Examination) -> Examination:
     found = replace(found, standard_errors=spread, withheld=measured.withheld, fractions=measured.fractions)
     flat = " It is flat in some direction." if (values.real > 1 - NEUTRAL).any() and spread is None else ""
     if boundary:
-        named = ", ".join(boundary[:4]) + (f" and {len(boundary) - 4} more" if len(boundary) > 4 else "")
-        return replace(found, verdict="boundary", reason=f"A local maximum, at a bound in {named}.{flat}")
+        return replace(
+            found, verdict="boundary", reason=f"A local maximum, at a bound in {_some(boundary)}.{flat}"
+        )
     return replace(found, verdict="maximum", reason=f"A local maximum.{flat}")
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4)
 
 
 def _nudged(derivatives: Derivatives, way: Any) -> Any:

@@ -29,6 +29,22 @@ def uphill(derivatives: Derivatives) -> tuple[str, float] | None:
     )
 
 
+def undeclared_shares(derivatives: Derivatives) -> list[str]:
+    """The entries on a slope, if the step updates them and they sum to one, which would explain the slope."""
+    subject = derivatives.subject
+    entries = derivatives.chart.entries[derivatives.newton_moves()[1] > ARRIVED / 10]
+    shares = subject.centre[entries]
+    if not (
+        len(shares)
+        and ((shares >= 0) & (shares <= 1)).all()
+        and not subject.layout.mask("simplex")[entries].any()
+    ):
+        return []
+    whole = abs(shares.sum() - max(round(shares.sum()), 1)) < 1e-6
+    updated = not derivatives.dense or any(probe.step[entries].any() for probe in derivatives.probes)
+    return [subject.layout.label(entry) for entry in entries] if whole and updated else []
+
+
 def in_a_pit(derivatives: Derivatives) -> float | None:
     """If the likelihood curves upwards along every coordinate, what a move of one standard error gains."""
     subject, probes = derivatives.subject, derivatives.probes

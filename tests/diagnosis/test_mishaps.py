@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -111,16 +112,26 @@ def test_a_chance_that_vanishes_is_no_collapse(seed):
         assert found.verdict != "collapsing"
 
 
+def packed_step(p, x, ridge=0.0):
+    return np.concatenate(list(step(dict(zip(KINDS, p.reshape(3, 2), strict=True)), x, ridge).values()))
+
+
+def packed_loglik(p, x):
+    return loglik(dict(zip(KINDS, p.reshape(3, 2), strict=True)), x)
+
+
+def test_weights_packed_among_other_parameters_are_not_stuck_but_frozen_ones_are():
+    found = diagnose(packed_step, packed_loglik, np.concatenate(list(LIMIT.values())), X)
+    assert (found.verdict, "params[0], params[1] summing to one" in found.reason) == ("undecided", True)
+    frozen = lambda p, x: np.r_[0.5, 0.5, packed_step(p, x)[2:]]  # noqa: E731
+    point = after(300, np.array([0.5, 0.5, 0, 4, 1, 1]), X, frozen)
+    assert diagnose(frozen, packed_loglik, point, X).verdict == "stuck"
+
+
 @pytest.mark.parametrize("ridge", [0, 1e-6])
 def test_a_variance_of_any_name_collapses_in_code_and_is_in_doubt_in_a_log(ridge):
-    def named(p):
-        return dict(zip(KINDS, p.reshape(3, 2), strict=True))
-
-    def packed_step(p, x):
-        return np.concatenate(list(step(named(p), x, ridge).values()))
-
     x, first = np.append(sample(0, 50), 6.0), np.array([0.5, 0.5, 0, 4, 1, 1])
-    box = emverify.BlackBox(packed_step, lambda p, x: loglik(named(p), x), x)
+    box = emverify.BlackBox(partial(packed_step, ridge=ridge), packed_loglik, x)
     found = diagnose(box, first)
     assert (found.verdict, found.culprit) == ("collapsing", "params[5]")
     with np.errstate(all="ignore"):

@@ -43,7 +43,7 @@ def content(result: Result) -> dict[str, Any]:
 def _stood_still(found: Diagnosis) -> bool:
     """Then plots along the steps would show only rounding."""
     ended = found.verdict in ("maximum", "boundary", "collapsing", "stuck")
-    return ended and not any(np.abs(part.logliks - found.loglik).max() > GAIN for part in found.stretches)
+    return ended and bool(np.ptp(np.concatenate([part.logliks for part in found.stretches])) < GAIN)
 
 
 def _pictures(result: Result, found: Diagnosis) -> list[Picture]:
