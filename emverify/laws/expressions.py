@@ -35,7 +35,7 @@ class Expressions:
     def of(self, value: Any) -> str | None:
         try:
             return self._source(value)
-        except (Unsaved, RecursionError):
+        except (Unsaved, RecursionError, SyntaxError):  # the file may be half edited by now
             return None
 
     def _source(self, value: Any) -> str:
@@ -57,9 +57,8 @@ class Expressions:
         if callable(value) and (found := self._function(value)):
             return found
         if type(value) is functools.partial:
-            return "functools.partial({}, *{}, **{})".format(
-                *map(self._source, (value.func, value.args, value.keywords))
-            )
+            function, arguments, keywords = map(self._source, (value.func, value.args, value.keywords))
+            return f"functools.partial({function}, *{arguments}, **{keywords})"
         return self._pickled(value)
 
     def _function(self, function: Any) -> str | None:
@@ -78,12 +77,11 @@ class Expressions:
         try:
             place = code.co_firstlineno, code.co_varnames[: code.co_argcount]
             which = codes.index(code) if code in codes else places.index(place)
-            values = dict(
-                zip(code.co_freevars, (c.cell_contents for c in function.__closure__ or ()), strict=True)
-            )
+            contents = [cell.cell_contents for cell in function.__closure__ or ()]
         except ValueError:
             raise Unsaved from None
         used = {name for each in nested(code) for name in each.co_names}
+        values = dict(zip(code.co_freevars, contents, strict=True))
         values |= {name: home[name] for name in sorted(_late(home) & used)}
         self.needs_loading = True
         parts = (code.co_qualname, which, function.__defaults__, function.__kwdefaults__, values)
@@ -118,27 +116,31 @@ class Expressions:
 
     def _loader(self, variable: str, name: str, home: dict[str, Any]) -> list[str]:
         imported = f"{variable} = vars(importlib.import_module({name!r}))"
-        if name.startswith(
-            "emverify.adapters."
-        ):  # these need only their library, so they can be carried along
+        # An adapter needs only its library, so it is carried along.
+        if name.startswith("emverify.adapters."):
             text = "".join(f"    {line!r}\n" for line in text_of(_path(home)).splitlines(keepends=True))
             return [f"{variable} = {{'__name__': '__main__'}}", f"exec(\n{text}    , {variable}\n)"]
         if _installed(home):
             return [imported]
-        path = Path(_path(home))
-        place, until = path.parent if path.stem == "__init__" else path.with_suffix(""), _running(home)
-        if place.parts[-1 - name.count(".") :] == tuple(name.split(".")) and name != "__main__" and not until:
-            return [f"sys.path.insert(0, {str(place.parents[name.count('.')])!r})", imported]
-        self.needs_loading = True
-        return [f"sys.path.insert(0, {str(path.parent)!r})", f"{variable} = load{(str(path), until, name)!r}"]
+        path, until = Path(_path(home)), _running(home)
+        place = path.parent if path.stem == "__init__" else path.with_suffix("")
+        importable = place.parts[-1 - name.count(".") :] == tuple(name.split(".")) and name != "__main__"
+        folders = [place.parents[name.count(".")] if importable else path.parent, *map(Path, sys.path)]
+        own = dict.fromkeys(str(each.absolute()) for each in folders if each.is_dir() and not _shared(each))
+        if until or not importable:
+            self.needs_loading = True
+            imported = f"{variable} = load{(str(path), until, name, home.get('__package__'))!r}"
+        return [f"sys.path[:0] = {list(own)}", imported]
+
+
+def _shared(path: Path) -> bool:
+    packages = {"site-packages", "dist-packages"}.intersection(path.parts)
+    return bool(packages) or path.is_relative_to(sysconfig.get_path("stdlib"))
 
 
 def _installed(home: dict[str, Any]) -> bool:
-    path = Path(home.get("__file__") or sysconfig.get_path("stdlib"))
-    shared = path.is_relative_to(sysconfig.get_path("stdlib")) or {"site-packages", "dist-packages"} & set(
-        path.parts
-    )
-    return bool(shared) and home.get("__spec__") is not None and home["__name__"] != "__main__"
+    imported = home.get("__spec__") is not None and home["__name__"] != "__main__"
+    return imported and (not home.get("__file__") or _shared(Path(home["__file__"])))
 
 
 def _path(home: dict[str, Any]) -> str:

@@ -31,10 +31,10 @@ def namesakes(path: str, qualname: str) -> list[types.CodeType]:
     return [code for code in nested(compiled(path)) if code.co_qualname == qualname]
 
 
-def load(path: str, until: str, name: str) -> dict[str, Any]:
+def load(path: str, until: str, name: str, package: str | None) -> dict[str, Any]:
     """The names of a script, short of the statement that ran the check. Pickles know it by `name`."""
     module = sys.modules["script"] = types.ModuleType("script")
-    module.__file__ = path
+    module.__file__, module.__package__ = path, package
     exec(compiled(path, until), vars(module))
     sys.modules[name] = module
     return vars(module)

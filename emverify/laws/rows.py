@@ -26,9 +26,8 @@ def _placed(data: Any, key: Key) -> Key:
 def part(data: Any, key: Key) -> Any:
     found = {None: data, **_parts(data)}
     if _placed(data, key) not in found:
-        raise ValueError(
-            f"symmetries name {key!r} in the data, but their keys are {reprlib.repr(list(_parts(data)))}"
-        )
+        keys = reprlib.repr(list(_parts(data)))
+        raise ValueError(f"symmetries name the key {key!r}, but the keys of the data are {keys}")
     return found[_placed(data, key)]
 
 

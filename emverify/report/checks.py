@@ -1,14 +1,10 @@
 """The result of a check, or of a library's survey, as JSON."""
 
-import dataclasses
-import math
-from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from emverify.laws.findings import Finding, Report
 from emverify.laws.libraries import Survey
+from emverify.report.values import plain
 
 FORMAT = 1
 
@@ -34,19 +30,4 @@ def _report(report: Report) -> dict[str, Any]:
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
-    return {name: _plain(value) for name, value in vars(finding).items() if name != "proof"}
-
-
-def _plain(value: Any) -> Any:
-    """What JSON can hold. A number that is not finite, and an object of the user's, become null."""
-    if hasattr(value, "__array__"):
-        value = np.asarray(value).tolist()
-    elif dataclasses.is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if isinstance(value, Mapping):
-        return {str(key): _plain(part) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(part) for part in value]
-    return (
-        value if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)) else None
-    )
+    return {name: plain(value) for name, value in vars(finding).items() if name != "proof"}

@@ -80,6 +80,16 @@ def test_it_raises_until_the_script_is_mended(style, tmp_path):
     assert mended.returncode == 0, mended.stderr
 
 
+def test_a_module_that_was_run_finds_its_package_from_any_folder(tmp_path):
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs" / "core.py").write_text(SOURCE)
+    run = "from .core import *\ncheck(lambda p, x: step(p, x[1:]), loglik, make, save='saved')\n"
+    (tmp_path / "theirs" / "run.py").write_text(run)
+    python("-m", "theirs.run", cwd=tmp_path)
+    (saved,) = (tmp_path / "saved").iterdir()
+    assert "nats below a nearby point" in python(saved, cwd=saved.parent).stderr
+
+
 def test_functions_without_a_file_are_asked_for(tmp_path):
     step = eval("lambda p, x: toy.step(p, x[1:])", {"toy": toy})
     report = check(step, toy.loglik, toy.make, save=tmp_path)
