@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from emverify import channel, solve
-from emverify.instances.note import one_symbol
+from emverify.instances import one_symbol
 
 BLUE, ORANGE = "#1f6fb4", "#d9620f"
 
@@ -95,7 +95,7 @@ def scaling():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("figure", nargs="?", default="docs/images/discrete-note.png")
+    parser.add_argument("figure", nargs="?", default="discrete-note.png")
     parser.add_argument("--scaling", action="store_true")
     arguments = parser.parse_args()
     if arguments.scaling:

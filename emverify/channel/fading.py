@@ -40,12 +40,16 @@ class Smoothed(NamedTuple):
 
 def condition(prior: Taps, rows: Signal, received: Signal, noise: float) -> tuple[Array, Taps]:
     """Update each prior on its own sample. A sample's cost is |error|²/variance + log variance."""
-    reach = np.einsum("...ij,...j->...i", prior.covariances, rows.conj())
+    if prior.covariances.ndim == 2:
+        reach = rows.conj() @ prior.covariances.T
+    else:
+        reach = np.einsum("kij,kj->ki", prior.covariances, rows.conj())
     variance = noise + np.einsum("...i,...i->...", rows, reach).real
     error = received - np.einsum("...i,...i->...", rows, prior.means)
     gain = reach / variance[:, None]
     means = prior.means + gain * error[:, None]
-    covariances = prior.covariances - gain[:, :, None] * reach.conj()[:, None, :]
+    covariances = np.einsum("ki,kj->kij", -gain, reach.conj())
+    covariances += prior.covariances
     return power(error) / variance + np.log(variance), Taps(means, covariances)
 
 

@@ -117,7 +117,8 @@ def viterbi(
     stop: int,
     received: Signal,
     posterior: tuple[Signal, Signal],
-    symbols: tuple[Signal, Signal, Signal],
+    alphabet: Signal,
+    preamble: Signal,
     noise: float,
     trellis: tuple[Array, NDArray[np.bool_], NDArray[np.uint16]],
 ) -> None:
@@ -128,19 +129,22 @@ def viterbi(
     state · size + symbol: its low digits are the next state, so only its top digit is kept in `survivors`.
     A single row of `means` serves all times. The two rows of `sums` and of `ties` take turns.
     """
-    (means, covariances), (alphabet, preamble, past), (sums, ties, survivors) = posterior, symbols, trellis
-    states, taps = len(past), len(preamble) + 1
-    window = np.empty(taps, alphabet.dtype)
+    (means, covariances), (sums, ties, survivors) = posterior, trellis
+    states, taps, size = sums.shape[1], len(preamble) + 1, len(alphabet)
+    past, window = np.empty((states, taps), alphabet.dtype), np.empty(taps, alphabet.dtype)
+    for state in range(states):
+        digits = state
+        for lag in range(1, taps):
+            past[state, lag], digits = alphabet[digits % size], digits // size
     for k in range(start, stop):
-        totals, tied, reached, now_tied = sums[k % 2], ties[k % 2], sums[1 - k % 2], ties[1 - k % 2]
-        row = k if len(means) > 1 else 0
+        old, new, row = k & 1, 1 - (k & 1), k if len(means) > 1 else 0
         floor, target, top = np.inf, 0, 0
         for state in range(states):
-            floor, reached[state] = min(floor, totals[state]), np.inf
+            floor, sums[new, state] = min(floor, sums[old, state]), np.inf
         for state in range(states):
             rest, cross, spread = received[k], received[k] * 0, 0.0
             for i in range(1, taps):
-                window[i] = past[state, i - 1] if i <= k else preamble[taps - 1 + k - i]
+                window[i] = past[state, i] if i <= k else preamble[taps - 1 + k - i]
                 rest -= window[i] * means[row, i]
                 cross += covariances[row, 0, i] * window[i].conjugate()
                 spread += _power(window[i]) * covariances[row, i, i].real
@@ -153,11 +157,11 @@ def viterbi(
                     cost = misfit / (noise + variance) + np.log1p(variance / noise)
                 else:
                     cost = misfit + variance
-                total, rival = totals[state] - floor + cost, reached[target]
+                total, rival = sums[old, state] - floor + cost, sums[new, target]
                 close = abs(total - rival) < ALGEBRAIC * min(total, rival)
                 if total < rival:
-                    reached[target], survivors[k, target], now_tied[target] = total, top, tied[state]
-                now_tied[target] |= close
+                    sums[new, target], survivors[k, target], ties[new, target] = total, top, ties[old, state]
+                ties[new, target] |= close
                 target += 1
                 if target == states:
                     target, top = 0, top + 1

@@ -18,14 +18,11 @@ def search_trellis(
     means, covariances, letters, before = arrays
     length, size, memory = len(received), len(alphabet), len(preamble)
     states = size**memory
-    past = letters[np.arange(states)[:, None] // size ** np.arange(memory) % size]
     sums, ties = np.full((2, states), np.inf), np.zeros((2, states), bool)
     survivors, path = np.zeros((length, states), np.uint16), np.empty(length, np.intp)
     sums[0, 0] = 0
     for stretch in stretches(length, states * (memory**2 + 8 * size)):
-        viterbi(
-            *stretch, received, (means, covariances), (letters, before, past), noise, (sums, ties, survivors)
-        )
+        viterbi(*stretch, received, (means, covariances), letters, before, noise, (sums, ties, survivors))
     totals = sums[length % 2]
     best = int(totals.argmin())
     trace_back(survivors, size, best, path)

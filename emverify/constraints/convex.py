@@ -10,7 +10,7 @@ import numpy as np
 from emverify.constraints.constraint import Constraint, Minimiser, Optimum
 from emverify.numerics import FEASIBLE, Array, row_space
 from emverify.smooth import Smooth
-from emverify.smooth.limits import LARGEST, dimension_count, moderate, spatial
+from emverify.smooth.limits import LARGEST, MOST_ENTRIES, moderate, spatial
 from emverify.smooth.minimise import Descent, Region, descent
 from emverify.validation import positive, require, settle, whole, within
 
@@ -66,8 +66,11 @@ class Unconstrained(Convex):
     dimension: int
 
     def __post_init__(self) -> None:
-        n = dimension_count("dimension", self.dimension)
+        n = whole("dimension", self.dimension, 1, MOST_ENTRIES)
         settle(self, dimension=n, region=Region.everywhere(n), anchor=np.zeros(n), bounded=False)
+
+    def _project(self, x: Array) -> Array:
+        return x
 
 
 @dataclass(frozen=True, eq=False)

@@ -58,11 +58,11 @@ class Slices(NamedTuple):
     @classmethod
     def through(cls, points: Array, free: Array, share: float = 1.0) -> "Slices":
         """One slice through each point, along the columns of `free`."""
-        lifted = np.column_stack([np.ones(len(points)), points]) / math.sqrt(len(points))
+        lifted, directions = np.ones((len(points), len(free) + 1)), np.zeros((free.shape[1], len(free) + 1))
+        lifted[:, 1:], directions[:, 1:] = points, free.T
+        lifted /= math.sqrt(len(points))
         anchors = np.linalg.qr(lifted, mode="r") if len(lifted) > lifted.shape[1] else lifted
-        return cls(
-            share, *map(np.ascontiguousarray, (np.column_stack([np.zeros(free.shape[1]), free.T]), anchors))
-        )
+        return cls(share, directions, np.ascontiguousarray(anchors))
 
     def integrate(self, precision: Array) -> tuple[float, Array, Array]:
         """The log integral of `exp(−x·precision·x / 2)`, the mean and the covariance, each averaged."""

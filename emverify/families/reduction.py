@@ -21,7 +21,10 @@ def restrict(family: Family, basis: Any, offset: Any) -> Family:
     if not np.isfinite(family.log_normalizer(offset)):
         raise ValueError(f"offset is outside the family's domain: {offset}")
     if isinstance(family, Finite):
-        return Finite(family.statistics @ basis, family.probabilities(offset))
+        weights = family.probabilities(offset)
+        if not weights[family.possible].all():
+            raise ValueError(f"offset is so far out that an outcome's probability underflows: {offset}")
+        return Finite(family.statistics @ basis, weights)
     span = row_space(family.span.T @ basis, np.abs(basis).max(axis=0))
     return Derived(Composed(family, basis, offset).taylor, np.zeros(basis.shape[1]), span)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -44,16 +45,24 @@ def given_slices(family: Gaussian | FullGaussian, matrix: Array, values: Array, 
     order, starts = equal_rows(np.packbits(seen, axis=1))
     most = min(MOST_ENTRIES // matrix.shape[1] ** 2, MOST_PATTERN_PRODUCTS // family.dimension**2)
     within(name, len(starts), most, "patterns of missing entries")
-    groups = ((matrix[seen[rows[0]]], values[rows][:, seen[rows[0]]]) for rows in np.split(order, starts[1:]))
-    slices, log_jacobians = zip(*(_slices(*group, len(values)) for group in groups), strict=True)
+    cut = _axis_slices if np.array_equal(matrix, np.eye(matrix.shape[1])) else _slices
+    groups = np.split(order, starts[1:])
+    parts = (cut(matrix, seen[rows[0]], values[rows], len(rows) / len(values)) for rows in groups)
+    slices, log_jacobians = zip(*parts, strict=True)
     if isinstance(family, FullGaussian):
         return _full(family, slices, sum(log_jacobians))
     return _known(family, slices, sum(log_jacobians))
 
 
-def _slices(matrix: Array, values: Array, count: int) -> tuple[Slices, float]:
-    """The sets `matrix·x = y` for the rows `y` of `values`, and their share of the log Jacobian."""
-    gram, share = matrix @ matrix.T, len(values) / count
+def _axis_slices(axes: Array, seen: Any, values: Array, share: float) -> tuple[Slices, float]:
+    """`_slices` for hidden coordinates, which need no factorisation."""
+    return Slices.through(np.where(seen, values, 0), axes[~seen].T, share), 0.0
+
+
+def _slices(matrix: Array, seen: Any, values: Array, share: float) -> tuple[Slices, float]:
+    """The sets where `matrix·x` has the `seen` entries of each row, and their share of the log Jacobian."""
+    matrix, values = matrix[seen], values[:, seen]
+    gram = matrix @ matrix.T
     slices = Slices.through(np.linalg.solve(gram, values.T).T @ matrix, complement(matrix.T), share)
     return slices, -share * float(np.linalg.slogdet(gram)[1]) / 2
 

@@ -116,7 +116,7 @@ def test_memory_is_linear_in_the_length(alphabet):
 
 
 def test_acceleration_reaches_the_same_continuous_symbols_sooner():
-    _, discrete = sent_and_problem(50, BPSK, 0)
+    _, discrete = sent_and_problem(1200, BPSK, 0)
     problem = Detection(discrete.received, discrete.channel, None)
     plain, fast = (solve(problem, problem.first_guess(), accelerate=leap) for leap in (False, True))
     np.testing.assert_allclose(fast.params, plain.params, atol=1e-7)

@@ -64,6 +64,11 @@ def test_reduce_keeps_the_laws():
     assert_allclose(minimal.probabilities(theta @ basis), family.probabilities(theta), rtol=1e-13)
 
 
+def test_restrict_loses_no_outcome():
+    with pytest.raises(ValueError, match="offset is so far out"):
+        families.restrict(families.Finite([[0], [1]]), [[1]], [800])
+
+
 def test_minimality_ignores_units_and_sees_through_rounding():
     x = np.linspace(0, 1, 7)
     assert families.Finite(np.column_stack([1e-12 * x, 1e12 * x**2])).is_minimal

@@ -59,7 +59,7 @@ LARGE = {
     "Union": lambda: {"pieces": [emverify.constraints.Ball(centre, 0.1) for centre in normal(1000, 2)]},
 }
 BEYOND = {
-    "Unconstrained": {"dimensions": lambda: {"dimension": 1001}},
+    "Unconstrained": {"dimension": lambda: {"dimension": 10**8}},
     "Box": {"dimensions": lambda: {"lower": vast(201), "upper": vast(201)}},
     "Affine": {"rows": lambda: {"matrix": vast(2001, 2), "values": vast(2001)}},
     "Polytope": {"dimensions": lambda: {"matrix": vast(2, 201), "limits": vast(2)}},

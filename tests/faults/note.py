@@ -22,8 +22,8 @@ FAULTS = [
     Fault(
         "the posterior keeps the prior covariance",
         FADING + "condition",
-        "prior.covariances - gain",
-        "prior.covariances - 0 * gain",
+        "-gain",
+        "0 * gain",
         ("note-posterior", "note-bpsk", "note-continuous", "note-stuck"),
     ),
     Fault(
