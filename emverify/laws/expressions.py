@@ -133,6 +133,7 @@ class Expressions:
         return [f"sys.path[:0] = {list(own)}", imported]
 
 
+@functools.cache
 def _shared(path: Path) -> bool:
     packages = {"site-packages", "dist-packages"}.intersection(path.parts)
     return bool(packages) or path.is_relative_to(sysconfig.get_path("stdlib"))
