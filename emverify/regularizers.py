@@ -8,8 +8,8 @@ import numpy as np
 
 from emverify.numerics import Array, row_space
 from emverify.smooth import Composed, Function, Quadratic, Smooth
-from emverify.smooth.limits import MOST_DIMENSIONS
-from emverify.validation import flag, function, numbers, settle, typed, whole, within
+from emverify.smooth.limits import MOST_DIMENSIONS, spatial
+from emverify.validation import flag, function, numbers, settle, typed, whole
 
 __all__ = ["Bregman", "Custom", "partial", "quadratic"]
 
@@ -50,8 +50,7 @@ def partial(directions: Any, kernel: Smooth | None = None) -> Bregman:
 
     It is `|P(x − centre)|² / 2`, or the divergence of `kernel` in the coordinates `directions·x`.
     """
-    directions = numbers("directions", directions, (None, None))
-    within("directions", directions.shape[1], MOST_DIMENSIONS, "columns")
+    directions = spatial("directions", directions, (None, None))
     if kernel is not None:
         return Bregman(Composed(kernel, numbers("directions", directions, (Bregman(kernel).dimension, None))))
     basis = row_space(directions)

@@ -61,9 +61,11 @@ class _ProblemLeaps(Leaping):
         constraint = self.constraint
         if not math.hypot(*params) < FAR:
             return None
-        params = constraint.starting_point(params) if constraint.convex else constraint.project(params)
+        point = tried(constraint.starting_point if constraint.convex else constraint.project, params)
         # A leap that is projected back to where it began would pass for convergence.
-        return params if 2 * math.dist(params, here.params) > math.dist(here.target, here.params) else None
+        if point is None or 2 * math.dist(point, here.params) <= math.dist(here.target, here.params):
+            return None
+        return point
 
     def conclude(self, run: Run, /) -> Run:
         """Near the edge of the domain EM's step rounds to nothing, while the leaps still aim at the edge."""

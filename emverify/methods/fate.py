@@ -10,6 +10,7 @@ import numpy as np
 from emverify.constraints import Constraint, Unconstrained
 from emverify.families import Family
 from emverify.loop import FAR, Method, Run, Status, iterate
+from emverify.methods.trying import tried
 from emverify.numerics import EPS, TIED, Array, scaled
 from emverify.smooth import Smooth
 
@@ -96,10 +97,10 @@ class Fate:
         step, reach = -gradient, scaled(room, x) + 4 * math.hypot(*gradient)
         self.passes += 1
         for _ in range(MOST_PROBES):
-            if not math.dist(x + step, self.theta) < min(reach, FAR):
+            trial = tried(self.constraint.project, x + step)
+            if trial is None or not math.dist(x + step, self.theta) < reach:
                 break
-            trial = self.constraint.project(x + step)
-            level = objective.taylor(trial)[0]
+            level = (tried(objective.taylor, trial) or [math.inf])[0]
             self.passes += 1
             if math.isfinite(level):
                 if level >= value:
@@ -120,10 +121,11 @@ class Fate:
             return False
         least = self.run.loglik - scaled(TIED, self.run.logliks[0])
         for onward in travel, 4 * travel:
-            probe = self.constraint.project(self.theta + onward)
+            probe = tried(self.constraint.project, self.theta + onward)
+            if probe is None or 2 * math.dist(probe, self.theta) < math.hypot(*onward):
+                return False
             self.passes += 1
-            moved = 2 * math.dist(probe, self.theta) > math.hypot(*onward)
-            if not (moved and self.method.evaluate(probe)[0] >= least):
+            if not (tried(self.method.evaluate, probe) or [math.nan])[0] >= least:
                 return False
         return True
 

@@ -15,11 +15,9 @@ from emverify.methods.scheme import StepSizes, checked_constraint
 from emverify.missing import Grouped
 from emverify.numerics import Array
 from emverify.smooth import Function, Smooth, Sum, Taylor, outside
-from emverify.smooth.limits import MOST_DIMENSIONS
+from emverify.smooth.limits import MOST_DIMENSIONS, MOST_ENTRIES
 from emverify.ties import TieRule, nearest
 from emverify.validation import function, reals, require, settle, typed, whole, within
-
-MOST_ENTRIES = 10**8  # in the Hessians of all the logits
 
 Expansion = tuple[Array, Array, Array]
 

@@ -19,6 +19,7 @@ from emverify.methods.scheme import checked_constraint
 from emverify.missing import Observation
 from emverify.numerics import FEASIBLE, Array, complement, row_space
 from emverify.smooth import Taylor, outside
+from emverify.smooth.limits import moderate
 from emverify.smooth.minimise import Region, descent
 from emverify.validation import numbers, positive, require, settle, typed
 
@@ -32,7 +33,7 @@ def left_projection(family: Family, constraint: Constraint, point: Any, near: An
         checked_constraint(constraint, family.dimension, "family"),
         family.point("point", point),
     )
-    start = constraint.starting_point(point if near is None else family.point("near", near))
+    start = constraint.starting_point(point if near is None else moderate("near", near, point.shape))
     optimum = constraint.minimiser(family)(start, family.mean(point))
     if not optimum.points:
         raise ValueError(
@@ -182,7 +183,7 @@ class Geometry:
 
         The pair is `fixed` if a left projection of `data` comes back to within `tol` of θ.
         """
-        theta, data = self.problem.family.point("theta", theta), self.right_projection(theta)
+        theta, data = moderate("theta", theta, (self.problem.family.dimension,)), self.right_projection(theta)
         tol = float(positive("tol", tol))
         back = min(self.problem.distance(theta, point) for point in self.left_projection(data, theta).points)
         return GapPair(data, theta, self.problem.family.kl(data, theta), bool(back <= tol))

@@ -196,7 +196,7 @@ ENTRIES = [
         "regularizers.partial",
         lambda: {"directions": [[1.0, 2.0, 0.0]], "kernel": bowl(1)},
         regularizes,
-        beyond={"columns": lambda: {"directions": np.ones((1, 10**5))}},
+        beyond={"dimensions": lambda: {"directions": np.ones((1, 10**5))}},
     ),
     Entry(
         "regularizers.Custom",
