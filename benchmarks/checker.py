@@ -20,7 +20,7 @@ class Generation:
         def keep(case):
             self.drawn.append(case)
 
-        # A seeded run would also draw on the constants in our source, so any edit could change its problems.
+        # Fixed bytes draw the same problems with any version of hypothesis's search.
         self.draw = keep.hypothesis.fuzz_one_input
         rng = np.random.default_rng(0)
         self.inputs = [rng.bytes(8192) for _ in range(30)]

@@ -27,7 +27,7 @@ OTHER_STEPS = with_options(problems(), step_sizes=step_sizes(largest=1)) | with_
     LONG_STEPS, step_sizes=step_sizes()
 )
 
-MOSTLY_RANDOM = st.sampled_from(range(8)).flatmap(lambda k: tied_branches() if k == 7 else WITH_BOTH_PARTS)
+MOSTLY_RANDOM = st.integers(0, 7).flatmap(lambda k: tied_branches() if k == 7 else WITH_BOTH_PARTS)
 
 test_thm_2 = claim_test(thm_2, WITH_BOTH_PARTS, explicit=REAL, quota=True)
 test_rem_13 = claim_test(rem_13, OTHER_STEPS, explicit=[long_first_step])

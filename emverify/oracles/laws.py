@@ -157,7 +157,9 @@ class Oracle(NamedTuple):
     def size(self, *thetas: Array) -> float:
         """The size of the terms that cancel in f, Q and the divergences, which sets their rounding."""
         reach = np.abs(thetas).max(axis=0)
-        return max(abs(law.log_mass(t)) + float(reach.dot(self.magnitude(t))) for law in self for t in thetas)
+        return max(
+            max(abs(law.log_mass(t)) for law in self) + float(reach.dot(self.magnitude(t))) for t in thetas
+        )
 
     def magnitude(self, theta: Array) -> Any:
         """The size of each entry of T, which sets the rounding of means and gradients."""

@@ -94,5 +94,5 @@ def near_the_edge() -> st.SearchStrategy[Constructed]:
     return st.builds(
         lambda case, k: Constructed(case.problem, case.start / 2**k, other=case.other),
         problems(families=["gamma"], maps=["censored"], constraints=["none"]),
-        st.sampled_from(range(1, 17)),
+        st.integers(1, 16),
     )

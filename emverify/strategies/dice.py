@@ -11,25 +11,21 @@ from emverify.numerics import Array
 T = TypeVar("T")
 
 # Hypothesis mixes in the literals of all loaded modules outside site-packages, so that a seed's cases would
-# depend on what has been imported, and from where. It skips those between -100 and 100; none is up here.
-_FAR = 3 << 70
-
-
-def wide_integers(low: int, high: int) -> st.SearchStrategy[int]:
-    """For any range that reaches 100. It shrinks to `low`."""
-    return st.integers(_FAR + low, _FAR + high).map(lambda shifted: shifted - _FAR)
-
-
-SEEDS = wide_integers(0, 2**24)
+# depend on what has been imported, and from where. It skips integers between -100 and 100, and more than 50
+# bytes. So no strategy here draws from a wider range, or from fewer bytes.
+SEEDS = st.binary(min_size=51, max_size=51).map(lambda block: int.from_bytes(block[-3:]))
 
 
 class Dice:
-    """Every number is a small integer. With seed 0, where shrinking ends, each is the nearest to zero."""
+    """Every number is a small integer.
+
+    With one seed in 16, and with 0 where shrinking ends, each is the nearest to zero, which makes ties.
+    """
 
     def __init__(self, draw: st.DrawFn) -> None:
         self.draw = draw
         seed = draw(SEEDS)
-        self.rng = np.random.default_rng(seed) if seed else None
+        self.rng = np.random.default_rng(seed) if seed % 16 else None
 
     def integers(self, low: int, high: int, *shape: int) -> Array:
         if self.rng is None:
@@ -49,8 +45,7 @@ class Dice:
 
     def count(self, low: int, high: int) -> int:
         """A drawn integer, which shrinks on its own."""
-        # Hypothesis copies draws of one kind over each other, which would spoil the seed.
-        return low if low == high else self.draw(st.sampled_from(range(low, high + 1)))
+        return low if low == high else self.draw(st.integers(low, high))
 
     def choice(self, options: Sequence[T]) -> T:
         """A drawn option, which shrinks to the first."""

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from emverify.numerics import Array
 from emverify.strategies import samples
 from emverify.strategies.arguments import names
-from emverify.strategies.dice import SEEDS, wide_integers
+from emverify.strategies.dice import SEEDS
 from emverify.validation import one_of, whole
 
 Case = tuple[dict[str, Array], Array]
@@ -27,7 +27,8 @@ OFFSET = 2.0**23  # standard deviations from the origin: squares keep two digits
 def _sizes(name: str, value: Sizes, least: int, most: int = MOST_PARTS) -> st.SearchStrategy[int]:
     low, high = value if isinstance(value, tuple | list) and len(value) == 2 else (value, value)
     low = whole(name, low, least, most)
-    return wide_integers(low, whole(name, high, low, most))
+    spread = np.linspace(low, whole(name, high, low, most), 100)  # no more: see SEEDS
+    return st.sampled_from(np.unique(spread.round()).astype(int).tolist())
 
 
 def _basics(rows: Sizes, hazards: Collection[str]) -> st.SearchStrategy[tuple[int, int, str]]:

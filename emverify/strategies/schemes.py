@@ -30,7 +30,7 @@ def inexact_steps(*, conditions: Collection[str] = ("a", "b", "c")) -> st.Search
     bounds: dict[Any, tuple[float, ...]] = {"a": (1.0, 0.125), "b": (0.5, 100.0), "c": (0.25, 0.875)}
     return st.one_of(
         [
-            st.builds(Inexact, st.just(name), st.sampled_from(bounds[name]), st.sampled_from(range(8)))
+            st.builds(Inexact, st.just(name), st.sampled_from(bounds[name]), st.integers(0, 7))
             for name in conditions
         ]
     )

@@ -1,13 +1,26 @@
-"""What the claims about single parameters have in common: tolerances, probes, and what a case covered."""
+"""What the claims have in common: tolerances, probes, and what a case covered."""
 
+import zlib
 from typing import NamedTuple
 
 import numpy as np
 
 from emverify.instances import Case
-from emverify.numerics import ALGEBRAIC, Array, scaled
+from emverify.instances.objectives import QuadraticCase
+from emverify.numerics import ALGEBRAIC, CRITICALITY, Array, scaled
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.runs import randomness
+
+Described = Case | QuadraticCase
+
+
+def value_tolerance(case: Described, *thetas: Array) -> float:
+    """For f, Q or a divergence at these parameters."""
+    return scaled(ALGEBRAIC, case.oracle.size(*thetas))
+
+
+def mean_tolerance(case: Described, *thetas: Array) -> float:
+    """For a mean or a gradient at points that Newton's method found."""
+    return scaled(CRITICALITY, *map(case.oracle.magnitude, thetas))
 
 
 class Rounding(NamedTuple):
@@ -18,9 +31,16 @@ class Rounding(NamedTuple):
 
 def rounding(case: Case, *thetas: Array) -> Rounding:
     """An error in θ·T is a relative error in each probability, and so in every moment."""
-    value = scaled(ALGEBRAIC, case.oracle.size(*thetas))
+    value = value_tolerance(case, *thetas)
     sizes = 1 + np.max([case.oracle.magnitude(theta) for theta in thetas], axis=0)
     return Rounding(value, value * sizes, value * np.outer(sizes, sizes))
+
+
+def randomness(case: Described) -> np.random.Generator:
+    """A generator that depends on the case alone, so that a reproducer sees the same probes."""
+    return np.random.default_rng(
+        zlib.crc32(case.start.tobytes() + getattr(case, "other", case.start).tobytes())
+    )
 
 
 def probes(case: Case, theta: Array, within: Array | None = None, count: int = 2) -> list[Array]:

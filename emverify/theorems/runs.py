@@ -1,7 +1,6 @@
 """What the claims about runs have in common: the steps of scheme (4), and their limit, before the oracle."""
 
 import math
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,24 +8,15 @@ from typing import Any
 import numpy as np
 
 from emverify.instances import Case, Instance
-from emverify.instances.objectives import QuadraticCase
 from emverify.loop import Run
 from emverify.numerics import ALGEBRAIC, CRITICALITY, FIRST_DIFFERENCE, LOCATED, Array, scaled
 from emverify.theorems.evidence import Evidence
-
-Described = Case | QuadraticCase
+from emverify.theorems.points import Described, randomness, value_tolerance
 
 MOST_STEPS = 400
 EARLY_STEPS = 4
 # Below this a run can stall, so that it seems to have converged.
 LEAST_STEP_SIZE = 1e-3
-
-
-def randomness(case: Described) -> np.random.Generator:
-    """A generator that depends on the case alone, so that a reproducer sees the same probes."""
-    return np.random.default_rng(
-        zlib.crc32(case.start.tobytes() + getattr(case, "other", case.start).tobytes())
-    )
 
 
 def rivals_of(case: Described) -> list[Array]:
@@ -70,7 +60,7 @@ class Step:
 
     def descends(self, evidence: Evidence) -> None:
         oracle = self.case.oracle
-        rounding = scaled(ALGEBRAIC, oracle.size(self.old, self.new)) * self.amplification
+        rounding = value_tolerance(self.case, self.old, self.new) * self.amplification
         after = oracle.f(self.new) + self.penalty(self.new)
         evidence.at_most(
             "f plus the regularizer, against f before the step", after, oracle.f(self.old), rounding
@@ -84,7 +74,7 @@ class Step:
         oracle, rivals = self.case.oracle, rivals_of(self.case)
         if rivals:
             found, *values = (oracle.f(x) + self.penalty(x) for x in [self.new, *rivals])
-            rounding = scaled(ALGEBRAIC, oracle.size(self.old, self.new, rivals[int(np.argmin(values))]))
+            rounding = value_tolerance(self.case, self.old, self.new, rivals[int(np.argmin(values))])
             # A search over a curve proves its minimum to ALGEBRAIC, and the oracle rounds too.
             evidence.at_most(
                 "the step against its rivals", found, min(values), 2 * rounding * self.amplification
@@ -105,6 +95,13 @@ def steps(case: Described, run: Run) -> Iterator[Step]:
 
 def first_steps(case: Instance, count: int = EARLY_STEPS) -> Run:
     return case.solve(max_iter=count, tol=0, keep_path=True)
+
+
+def global_step(case: Case, evidence: Evidence) -> Step:
+    """The first step, if it is known to be global."""
+    run = first_steps(case, 1)
+    evidence.assume("the M step is global", run.iterations and run.global_steps)
+    return next(steps(case, run))
 
 
 def interior_run(case: Described, evidence: Evidence) -> Run:

@@ -14,7 +14,7 @@ from emverify.theorems.evidence import Verdict, judge
 from emverify.theorems.source import reproducer
 from emverify.theorems.tally import Tally
 
-# A claim that needs a quota of non-vacuous cases draws at most this many times as many.
+# To meet its quota, or to reach a kind of case, a claim draws at most this many times the plan's number.
 MOST_DRAWS = 5
 # Hypothesis begins with its plainest cases, so each further draw takes at least this many.
 BATCH = 20
@@ -80,8 +80,8 @@ class Property:
                 return
             done = tally.nonvacuous - fixed_nonvacuous if self.quota else tally.cases - fixed
             wanted = plan.examples - done if self.quota or stalled else 0
-            if not tally.nonvacuous and plan.examples < BATCH:  # so few may all be vacuous by chance
-                wanted = BATCH
+            if tally.unreached or (not tally.nonvacuous and plan.examples < BATCH):  # perhaps by chance
+                wanted = max(wanted, BATCH)
 
 
 def _show_witnesses(claim: Claim, tally: Tally) -> None:

@@ -66,6 +66,15 @@ def test_a_short_run_goes_on_until_a_case_counts():
     assert Property(subject, st.integers()).run(Plan(1)).outcome == "confirmed"
 
 
+def test_a_run_goes_on_until_it_reaches_a_rare_kind_of_case():
+    calls = itertools.count()
+    subject = claim(
+        lambda n, e: (e.that("", True), e.reached("late", next(calls) > 50)), must_reach=("late",)
+    )
+    tally = Property(subject, st.integers(), main=True).run(Plan(20))
+    assert (tally.cases, tally.outcome) == (60, "confirmed")
+
+
 def test_a_case_that_cannot_be_built_fails_its_claim():
     tally = Property(claim(lambda n, e: e.that("true", True)), st.builds(lambda: 1 / 0)).run(Plan(5))
     assert "ZeroDivisionError" in tally.failure

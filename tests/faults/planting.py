@@ -20,8 +20,8 @@ def planted(fault):
     with pytest.MonkeyPatch.context() as patch:
         # Swapping the code object reaches every name that the function was imported under.
         patch.setattr(function, "__code__", edited)
-        home = sys.modules[function.__module__]
-        for name, value in vars(home).copy().items():
-            if hasattr(value, "py_func"):
-                patch.setattr(home, name, value.py_func)
+        for home in [module for name, module in sys.modules.items() if name.startswith("emverify.")]:
+            for name, value in vars(home).copy().items():
+                if hasattr(value, "py_func") and value.py_func.__module__ == function.__module__:
+                    patch.setattr(home, name, value.py_func)
         yield

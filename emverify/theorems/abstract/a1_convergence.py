@@ -8,10 +8,11 @@ import numpy as np
 
 from emverify.constraints import Unconstrained
 from emverify.instances.objectives import QuadraticCase, parabola
-from emverify.numerics import ALGEBRAIC, LOCATED, scaled
+from emverify.numerics import ALGEBRAIC, LOCATED
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.runs import Described, Step, interior_run, real_steps, settles, steps
+from emverify.theorems.points import Described, value_tolerance
+from emverify.theorems.runs import Step, interior_run, real_steps, settles, steps
 
 thm_1 = Claim(
     "thm-1",
@@ -147,7 +148,7 @@ def _vanishing_steps_still_arrive(case: QuadraticCase, evidence: Evidence) -> No
     offsets = case.path(len(sizes), step_sizes=sizes) - case.centre
     least = np.linalg.eigvalsh(case.oracle.hessian)[0]
     distances = np.linalg.norm(offsets, axis=1)
-    within = scaled(ALGEBRAIC, case.oracle.size(case.start))
+    within = value_tolerance(case, case.start)
     evidence.at_most("the distance", distances[1:], distances[0] / np.cumprod(1 + sizes * least), within)
     evidence.at_most(
         "f", case.oracle.f(offsets[-1] + case.centre), distances[0] ** 2 / (2 * sizes.sum()), within

@@ -13,8 +13,7 @@ from emverify.numerics import Array
 from emverify.regularizers import Bregman
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import fibre_dimension, rounding
-from emverify.theorems.runs import randomness
+from emverify.theorems.points import fibre_dimension, randomness, rounding, value_tolerance
 
 
 def _diameter(case: Case, evidence: Evidence) -> float:
@@ -96,7 +95,7 @@ def _lower_bound_holds(case: Case, evidence: Evidence, centres: list[Array]) -> 
         off, across = (d / math.hypot(*d) for d in rng.normal(size=(2, basis.shape[1])) @ basis.T)
         y = centre + (radius + delta) * off
         for x in y + delta * across, y + delta * flat, y - delta * flat:
-            within = rounding(case, y).value
+            within = value_tolerance(case, y)
             evidence.at_most("m|x − y|² against Ψ", min(floors) / 4 * delta**2, conditional.kl(y, x), within)
     return floors
 

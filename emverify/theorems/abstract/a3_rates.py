@@ -11,6 +11,7 @@ from emverify.numerics import ALGEBRAIC, LOCATED, Array, scaled
 from emverify.strategies.cases import RateCase
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
+from emverify.theorems.points import value_tolerance
 from emverify.theorems.runs import first_steps
 
 STEPS = 2000
@@ -130,7 +131,7 @@ def _growth_is_in_the_distance_to_the_set(case: QuadraticCase, evidence: Evidenc
     offsets = np.array(run.path) - case.centre
     distances = np.linalg.norm(offsets @ np.linalg.pinv(factor) @ factor, axis=1)
     slopes = np.linalg.norm(offsets @ case.oracle.hessian, axis=1)
-    within = scaled(ALGEBRAIC, case.oracle.size(case.start))
+    within = value_tolerance(case, case.start)
     evidence.at_most("the inequality with exponent ½", 2 * least * -run.logliks, slopes**2, within)
     evidence.at_most("quadratic growth", least / 2 * distances**2, -run.logliks, within)
     evidence.at_most("the linear rate", distances[1:], distances[:-1] / (1 + least), within)

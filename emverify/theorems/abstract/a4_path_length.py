@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from emverify.instances.objectives import PowerCase, QuadraticCase
-from emverify.numerics import ALGEBRAIC, scaled
+from emverify.numerics import ALGEBRAIC
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
+from emverify.theorems.points import value_tolerance
 from emverify.theorems.runs import first_steps
 
 cor_3 = Claim(
@@ -30,7 +31,7 @@ def _steps_are_paid_for_by_the_gap(case: QuadraticCase, evidence: Evidence) -> N
     gamma = math.sqrt(2 * np.linalg.eigvalsh(oracle.hessian)[0])
     budget = np.array([2 * math.sqrt(oracle.f(x)) / gamma for x in path])
     moves = np.linalg.norm(np.diff(path, axis=0) @ oracle.projection, axis=1)
-    within = scaled(ALGEBRAIC, oracle.size(case.start)) / gamma**2
+    within = value_tolerance(case, case.start) / gamma**2
     evidence.at_most("each step against the fall in φ/γ", moves, -np.diff(budget), within)
     evidence.at_most(
         "the distance to go", np.linalg.norm((path - case.centre) @ oracle.projection, axis=1), budget, within

@@ -9,10 +9,11 @@ from emverify.constraints import Box
 from emverify.instances import Instance
 from emverify.instances.objectives import QuadraticCase
 from emverify.methods.proximal import Proximal
-from emverify.numerics import ALGEBRAIC, scaled
+from emverify.numerics import ALGEBRAIC
 from emverify.smooth import Quadratic
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
+from emverify.theorems.points import value_tolerance
 from emverify.theorems.runs import Step
 
 ppm_convex = Claim(
@@ -37,7 +38,7 @@ def _iterates_follow_the_closed_form(case: QuadraticCase, evidence: Evidence) ->
     for k, x in enumerate(path[1:]):
         size = Step(case, k, path[k], x).size("step_sizes")
         offset, total = np.linalg.solve(np.eye(len(x)) + size * oracle.hessian, offset), total + size
-        rounding = scaled(ALGEBRAIC, oracle.size(case.start, x))
+        rounding = value_tolerance(case, case.start, x)
         evidence.equal("the iterate", x, case.centre + offset, rounding)
         evidence.at_most("f against dist²/(2Σλ)", oracle.f(x), distance / (2 * total), rounding)
     evidence.counts_if("a start off the minimisers", oracle.f(case.start) > 1e-3)

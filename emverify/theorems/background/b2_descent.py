@@ -13,7 +13,7 @@ from emverify.numerics import ALGEBRAIC
 from emverify.strategies.cases import Constructed, LastPieceOnly
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import note_kinds, rounding
+from emverify.theorems.points import note_kinds, value_tolerance
 from emverify.theorems.runs import first_steps, steps
 
 em_monotone = Claim(
@@ -36,7 +36,7 @@ def _each_step_gains_its_divergence(case: Case, evidence: Evidence) -> None:
     for step in steps(case, run):
         step.descends(evidence)
         reported = -run.logliks[step.k + 1] / case.problem.count
-        evidence.equal("the reported f", reported, case.oracle.f(step.new), rounding(case, step.new).value)
+        evidence.equal("the reported f", reported, case.oracle.f(step.new), value_tolerance(case, step.new))
         divergence = max(divergence, step.penalty(step.new))
     evidence.counts_if("a step with K_y above 1e-6", divergence > 1e-6)
     note_kinds(case, evidence)

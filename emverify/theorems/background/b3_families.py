@@ -5,12 +5,20 @@ import numpy as np
 from emverify import instances
 from emverify.families import Finite, reduce, restrict
 from emverify.instances import Case
-from emverify.numerics import ALGEBRAIC, CRITICALITY, SECOND_DIFFERENCE, scaled
+from emverify.numerics import ALGEBRAIC, SECOND_DIFFERENCE
 from emverify.oracles.derivatives import along
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import fibre_dimension, is_definite, note_kinds, probes, rounding
-from emverify.theorems.runs import first_steps, randomness, steps
+from emverify.theorems.points import (
+    fibre_dimension,
+    is_definite,
+    mean_tolerance,
+    note_kinds,
+    probes,
+    randomness,
+    rounding,
+)
+from emverify.theorems.runs import global_step
 
 lemma_1 = Claim(
     "lemma-1",
@@ -136,11 +144,9 @@ def _the_steps_are_a_mean_and_a_minimiser(case: Case, evidence: Evidence) -> Non
     within = rounding(case, theta)
     evidence.equal("ψ_y", problem.conditional.log_normalizer(theta), law.log_mass(theta), within.value)
     evidence.equal("the E step", problem.observation.expect(theta)[1], law.mean(theta), within.mean)
-    run = first_steps(case, 1)
-    evidence.assume("the M step is global", run.iterations and run.global_steps)
-    (step,) = steps(case, run)
+    step = global_step(case, evidence)
     slope = case.oracle.complete.mean(step.new) - law.mean(theta)
-    promised = scaled(CRITICALITY, case.oracle.magnitude(step.new))
+    promised = mean_tolerance(case, step.new)
     evidence.at_most("the M step's residual", case.feasible.criticality(step.new, slope), 0, promised)
     if not problem.constraint.convex:
         step.beats_rivals(evidence)

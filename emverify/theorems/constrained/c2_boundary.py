@@ -15,7 +15,7 @@ from emverify.oracles.sets import Halfspaces
 from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import rounding
+from emverify.theorems.points import value_tolerance
 from emverify.theorems.runs import MOST_STEPS, first_steps, rivals_of
 
 sec_7_1 = Claim(
@@ -42,7 +42,7 @@ def _the_run_stays_in_a_sublevel_set(case: Constructed, evidence: Evidence) -> N
     # A censored value has probability at most 1, so the exact values alone bound f from below.
     constant = math.lgamma(shape) - (shape - 1) * np.log(exact).mean()
     floor = len(exact) / len(data.values) * (rates * exact.mean() - shape * np.log(np.abs(rates)) + constant)
-    evidence.at_most("the bound on f", floor, case.oracle.f(case.start), rounding(case, case.start).value)
+    evidence.at_most("the bound on f", floor, case.oracle.f(case.start), value_tolerance(case, case.start))
 
 
 @sec_7_1.sharpness

@@ -4,11 +4,11 @@ import numpy as np
 
 from emverify import instances, ties
 from emverify.instances import Case
-from emverify.numerics import ALGEBRAIC, CRITICALITY, LOCATED, Array, scaled
+from emverify.numerics import ALGEBRAIC, CRITICALITY, LOCATED, Array
 from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import has_both_parts, probes, rounding
+from emverify.theorems.points import has_both_parts, mean_tolerance, probes, value_tolerance
 from emverify.theorems.runs import first_steps, steps
 
 prop_4 = Claim(
@@ -28,7 +28,7 @@ prop_4 = Claim(
 def is_critical_on_its_slice(case: Case, theta: Array, evidence: Evidence) -> None:
     oracle = case.oracle
     residual = case.feasible.criticality(theta, oracle.gradient(theta), held=oracle.conditional.directions)
-    evidence.at_most("the residual on the slice", residual, 0, scaled(CRITICALITY, oracle.magnitude(theta)))
+    evidence.at_most("the residual on the slice", residual, 0, mean_tolerance(case, theta))
 
 
 @prop_4.for_all
@@ -36,7 +36,7 @@ def _the_spare_part_is_optimal(case: Case, evidence: Evidence) -> None:
     oracle, run, roomy = case.oracle, first_steps(case, 2), False
     evidence.assume("every M step is global", run.global_steps)
     for step in steps(case, run):
-        theta, within = step.new, rounding(case, step.new).value
+        theta, within = step.new, value_tolerance(case, step.new)
         is_critical_on_its_slice(case, theta, evidence)
         directions = probes(case, theta, case.problem.observation.spare)
         for rival in filter(

@@ -13,7 +13,7 @@ from emverify.theorems.abstract.a3_rates import POWER, STEPS, measured_power, pr
 from emverify.theorems.claim import Claim
 from emverify.theorems.divergences.d1_divergence import q_decomposes
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import rounding
+from emverify.theorems.points import value_tolerance
 
 sec_7_3 = Claim(
     "sec-7-3",
@@ -32,7 +32,7 @@ sec_7_3 = Claim(
 def _the_divergence_is_subtracted(case: Case, evidence: Evidence) -> None:
     divergence, theta = q_decomposes(case, evidence), case.other
     evidence.equal(
-        "ψ − ψ_y", case.problem.objective.taylor(theta)[0], case.oracle.f(theta), rounding(case, theta).value
+        "ψ − ψ_y", case.problem.objective.taylor(theta)[0], case.oracle.f(theta), value_tolerance(case, theta)
     )
     evidence.counts_if("a divergence whose sign shows", divergence > 1e-3)
 

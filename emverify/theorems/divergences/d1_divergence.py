@@ -8,8 +8,8 @@ from emverify.numerics import ALGEBRAIC
 from emverify.theorems.background.b3_families import twice_listed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import note_kinds, probes, rounding
-from emverify.theorems.runs import first_steps, steps
+from emverify.theorems.points import note_kinds, probes, rounding, value_tolerance
+from emverify.theorems.runs import global_step
 
 ASYMMETRIC = "a divergence that changes when its arguments swap"
 
@@ -32,7 +32,7 @@ def q_decomposes(case: Case, evidence: Evidence) -> float:
     entropy = -oracle.conditional.expected_log_density(current, current)
     proximal = -problem.loglik(theta) / problem.count + divergence + entropy
     evidence.equal(
-        "f + K_y + H against −Q", proximal, -oracle.q(theta, current), rounding(case, current, theta).value
+        "f + K_y + H against −Q", proximal, -oracle.q(theta, current), value_tolerance(case, current, theta)
     )
     return divergence
 
@@ -40,13 +40,11 @@ def q_decomposes(case: Case, evidence: Evidence) -> float:
 @prop_1.for_all
 def _em_is_a_proximal_step(case: Case, evidence: Evidence) -> None:
     divergence = q_decomposes(case, evidence)
-    run = first_steps(case, 1)
-    evidence.assume("the M step is global", run.iterations and run.global_steps)
-    (step,) = steps(case, run)
+    step = global_step(case, evidence)
     step.is_stationary(evidence)
     general = case.path(1, step_sizes=1.0)[1]
     gap = case.oracle.q(general, case.start) - case.oracle.q(step.new, case.start)
-    evidence.equal("Q at the general scheme's step", gap, 0, rounding(case, case.start, general).value)
+    evidence.equal("Q at the general scheme's step", gap, 0, value_tolerance(case, case.start, general))
     evidence.counts_if(
         ASYMMETRIC, abs(divergence - case.oracle.conditional.kl(case.other, case.start)) > 1e-4
     )
@@ -69,7 +67,7 @@ prop_2 = Claim(
 @prop_2.for_all
 def _kl_is_bregman(case: Case, evidence: Evidence) -> None:
     problem, oracle, a, b = case.problem, case.oracle, case.start, case.other
-    within = rounding(case, a, b).value
+    within = value_tolerance(case, a, b)
     for family, law in (problem.family, oracle.complete), (problem.conditional, oracle.conditional):
         evidence.equal("D(b, a) against KL(a‖b)", family.bregman(b, a), law.kl(a, b), within)
         evidence.equal("the library's KL", family.kl(a, b), law.kl(a, b), within)
@@ -101,7 +99,9 @@ def _the_divergence_separates(case: Case, evidence: Evidence) -> None:
     for length in 0.25, 1e-4, 1e-9:
         evidence.that(f"D is positive {length} apart", family.bregman(a + length * direction, a) > 0)
     b = a + direction / 4
-    evidence.that("the enumerated KL is positive", case.oracle.complete.kl(a, b) > rounding(case, a, b).value)
+    evidence.that(
+        "the enumerated KL is positive", case.oracle.complete.kl(a, b) > value_tolerance(case, a, b)
+    )
 
 
 @lemma_3.sharpness

@@ -14,7 +14,7 @@ from emverify.numerics import ALGEBRAIC
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.geometry.split import hidden_entries
-from emverify.theorems.points import rounding
+from emverify.theorems.points import value_tolerance
 
 hidden_coordinates = Claim(
     "ex-1",
@@ -40,7 +40,7 @@ def _splits_the_parameter(case: Case, evidence: Evidence) -> None:
     assert isinstance(problem.missing, Hidden)
     evidence.assume("z is minimal on the fibre", law.directions.shape[1] == hidden.sum())
     evidence.equal("P", problem.observation.projection, np.diag(hidden), ALGEBRAIC)
-    rows, slack = problem.missing.values[:, ~hidden], rounding(case, case.start, case.other).value
+    rows, slack = problem.missing.values[:, ~hidden], value_tolerance(case, case.start, case.other)
     mixed = np.where(hidden, case.start, case.other)
     chi = [
         problem.conditional.log_normalizer(at) - at[~hidden] @ rows.mean(axis=0) for at in (case.start, mixed)

@@ -12,6 +12,7 @@ from emverify.oracles.simplex import nearest_law
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.geometry.split import SETTING, Split, split
+from emverify.theorems.points import mean_tolerance, value_tolerance
 
 right_projection = Claim(
     "lemma-9",
@@ -32,10 +33,10 @@ right_projection = Claim(
 def _keeps_the_hidden_part(case: Case, evidence: Evidence) -> None:
     view, theta, (law, given) = split(case, evidence), case.start, case.oracle
     point, rival = view.projected(theta, evidence), view.projected(case.other, evidence)
-    evidence.equal("θ_z", point @ view.hidden, theta @ view.hidden, view.rounding(point, theta))
-    evidence.equal("E[z | y]", given.mean(point), given.mean(theta), view.residual(point))
+    evidence.equal("θ_z", point @ view.hidden, theta @ view.hidden, value_tolerance(case, point, theta))
+    evidence.equal("E[z | y]", given.mean(point), given.mean(theta), mean_tolerance(case, point))
     gap, lever = law.kl(point, theta), 1 + np.abs(point - theta).sum()
-    slack = view.rounding(point, rival, theta) + lever * view.residual(point, rival)
+    slack = value_tolerance(case, point, rival, theta) + lever * mean_tolerance(case, point, rival)
     evidence.equal("Pythagoras", law.kl(rival, theta), law.kl(rival, point) + gap, slack)
     evidence.equal("em's objective", -view.geometry.em.loglik(theta) / case.problem.count, gap, slack)
     evidence.counts_if("θ off the data set", gap > LOCATED)
@@ -93,14 +94,14 @@ def expectation(view: Split, theta: Array, evidence: Evidence) -> Array:
 def _have_the_stated_means(case: Case, evidence: Evidence) -> None:
     view, theta, (law, given) = split(case, evidence), case.start, case.oracle
     small, large = view.projected(theta, evidence), expectation(view, theta, evidence)
-    slack = view.residual(small, large)
+    slack = mean_tolerance(case, small, large)
     evidence.equal("the E step's mean", law.mean(large), given.mean(small), slack)
     evidence.equal("the e step's mean", view.geometry.em.conditional.mean(theta), law.mean(small), slack)
     run, projection = case.solve(max_iter=1, tol=0), view.geometry.left_projection(large, theta)
     evidence.assume("global M steps", run.global_steps and projection.is_global)
     ends = run.params, projection.points[0]
     stepped, least = (law.kl(large, end) for end in ends)
-    evidence.equal("the M step as a projection", stepped, least, view.rounding(large, *ends) + slack)
+    evidence.equal("the M step as a projection", stepped, least, value_tolerance(case, large, *ends) + slack)
     evidence.reached("steps that agree" if view.meets_amari(small) else "steps that differ")
 
 

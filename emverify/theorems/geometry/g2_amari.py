@@ -20,6 +20,7 @@ from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.geometry.g1_steps import expectation
 from emverify.theorems.geometry.split import SETTING, Split, hidden_entries, split
+from emverify.theorems.points import mean_tolerance
 
 same_steps = Claim(
     "lemma-11",
@@ -41,7 +42,7 @@ def _agree_just_under_the_condition(case: Case, evidence: Evidence) -> None:
     view, theta = split(case, evidence), case.start
     small, large = view.projected(theta, evidence), expectation(view, theta, evidence)
     defect, holds = view.defect(small), view.meets_amari(small)
-    evidence.equal("the defect", view.geometry.amari_defect(theta), defect, view.residual(small))
+    evidence.equal("the defect", view.geometry.amari_defect(theta), defect, mean_tolerance(case, small))
     information = case.oracle.complete.covariance(small)
     apart = math.sqrt((large - small) @ information @ (large - small))
     evidence.decided(
@@ -62,7 +63,7 @@ def _share_iterates(case: Case, view: Split, evidence: Evidence) -> None:
         runs = [each.solve(max_iter=1, tol=0) for each in (case, em)]
         evidence.assume("global M steps", all(run.global_steps for run in runs))
         values = [case.oracle.q(run.params, case.start) for run in runs]
-        evidence.equal("Q at the first steps", values[0], values[1], view.residual(case.start))
+        evidence.equal("Q at the first steps", values[0], values[1], mean_tolerance(case, case.start))
         return
     path = case.path(3)
     if all(view.meets_amari(view.geometry.right_projection(theta)) for theta in path[1:-1]):
@@ -117,7 +118,7 @@ def _follows_the_regression(case: Case, evidence: Evidence) -> None:
     y, z = ((statistics - p @ statistics) @ part for part in (view.observed, view.hidden))
     same_y, same_z = (np.abs(t[:, None] - t).max(axis=2) < FEASIBLE for t in (y, z))
     regression = (same_y * p) @ z / (same_y @ p)[:, None]
-    covariance, slack = (y.T * p) @ regression, view.residual(point)
+    covariance, slack = (y.T * p) @ regression, mean_tolerance(case, point)
     information = view.observed.T @ case.problem.family.information(point) @ view.hidden
     evidence.equal("cov(Y, Z) as cov(Y, E[Z | Y])", information, covariance, slack)
     flat = np.abs(regression).max() <= slack

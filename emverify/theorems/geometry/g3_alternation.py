@@ -16,6 +16,7 @@ from emverify.numerics import ALGEBRAIC, CRITICALITY, LOCATED, Array, scaled
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.geometry.split import SETTING, Split, split
+from emverify.theorems.points import mean_tolerance, value_tolerance
 from emverify.theorems.runs import interior_run, rivals_of
 
 alternation = Claim(
@@ -56,7 +57,7 @@ def _ends_in_a_fixed_pair(case: Case, evidence: Evidence) -> None:
     )
     for (theta, point), (following, later) in pairwise(first):
         gaps = law.kl(point, theta), law.kl(point, following), law.kl(later, following)
-        evidence.at_most("each half step's gap", gaps[1:], gaps[:-1], view.residual(point, later))
+        evidence.at_most("each half step's gap", gaps[1:], gaps[:-1], mean_tolerance(case, point, later))
     if isinstance(case.problem.constraint, Unconstrained):
         evidence.equal("(f) every iterate after the start", path[1:], first[0][1], scaled(LOCATED, path))
         evidence.reached("(f)")
@@ -71,7 +72,7 @@ def _ends_in_a_fixed_pair(case: Case, evidence: Evidence) -> None:
         "(d) the last two conditional laws",
         case.oracle.conditional.kl(before, theta),
         0,
-        view.rounding(theta),
+        value_tolerance(case, theta),
     )
     for cluster in [theta] if run.status == "converged" else [before, theta]:
         _is_a_fixed_pair(case, view, cluster, point, evidence)
@@ -120,7 +121,10 @@ def _is_drawn_into_the_intersection(case: Crossing, evidence: Evidence) -> None:
     evidence.at_most("(c) the error", errors[1:], (1 - sine_squared / 2) * errors[:-1], slack)
     point = _e_step(view, path[-1], evidence)
     evidence.at_most(
-        "(c) ϑ is nearer still", law.kl(meeting, point), law.kl(meeting, path[-1]), view.rounding(meeting)
+        "(c) ϑ is nearer still",
+        law.kl(meeting, point),
+        law.kl(meeting, path[-1]),
+        value_tolerance(case, meeting),
     )
     evidence.reached("(c)")
 

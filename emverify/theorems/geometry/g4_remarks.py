@@ -19,6 +19,7 @@ from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.geometry.g3_alternation import crossing_angle
 from emverify.theorems.geometry.split import SETTING, split
+from emverify.theorems.points import mean_tolerance, value_tolerance
 
 flatness = Claim(
     "rem-20",
@@ -46,7 +47,7 @@ def _has_one_foot(case: Case, evidence: Evidence) -> None:
         "the right foot", geometry.right_projection((point + data) / 2), data, scaled(FEASIBLE, data)
     )
     (foot,) = geometry.left_projection(point, case.start).points
-    slack, means = view.residual(foot, point), (law.mean(foot), law.mean(point))
+    slack, means = mean_tolerance(case, foot, point), (law.mean(foot), law.mean(point))
     evidence.equal("criticality", case.feasible.criticality(foot, means[0] - means[1]), 0, slack)
     legs = law.kl(point, foot) + law.kl(foot, case.start)
     evidence.at_most(
@@ -119,7 +120,10 @@ def _arrives_in_one_step(case: Case, evidence: Evidence) -> None:
     evidence.assume("Amari's condition", view.meets_amari(own) and view.meets_amari(rival))
     run = case.solve(max_iter=1, tol=0)
     evidence.equal("the first step", run.params, own, scaled(FEASIBLE, own))
-    f, slack = -run.logliks / case.problem.count, view.residual(own, rival) + view.rounding(case.start, own)
+    f, slack = (
+        -run.logliks / case.problem.count,
+        mean_tolerance(case, own, rival) + value_tolerance(case, case.start, own),
+    )
     evidence.equal("f on the data set", f[1], oracle.f(rival), slack)
     evidence.equal("f off it", f[0] - f[1], oracle.complete.kl(own, case.start), slack)
     evidence.counts_if("a start off the data set", f[0] - f[1] > LOCATED)

@@ -8,9 +8,9 @@ import numpy as np
 from emverify.instances.case import Case
 from emverify.methods.projections import Geometry
 from emverify.missing import Hidden
-from emverify.numerics import ALGEBRAIC, CRITICALITY, Array, complement, scaled
-from emverify.oracles.laws import Oracle
+from emverify.numerics import Array, complement
 from emverify.theorems.evidence import Evidence
+from emverify.theorems.points import mean_tolerance
 
 SETTING = (
     "The family is minimal and steep, T = (y, z), and the observed y is strictly inside the range of means."
@@ -19,36 +19,30 @@ SETTING = (
 
 @dataclass(frozen=True)
 class Split:
+    case: Case
     geometry: Geometry
-    oracle: Oracle
     observed: Array
     """Orthonormal columns that pick y out of T, found by the oracle."""
     hidden: Array
 
-    def residual(self, *thetas: Array) -> float:
-        """The tolerance for a mean at a point that Newton's method found."""
-        return scaled(CRITICALITY, *(self.oracle.magnitude(theta) for theta in thetas))
-
-    def rounding(self, *thetas: Array) -> float:
-        """The tolerance for a divergence."""
-        return scaled(ALGEBRAIC, self.oracle.size(*thetas))
-
     def defect(self, point: Array) -> Array:
         """E[T | y] − E[T]."""
-        return -self.oracle.gradient(point)
+        return -self.case.oracle.gradient(point)
 
     def projected(self, theta: Array, evidence: Evidence) -> Array:
         """The library's right projection, once the oracle has found it in the data set."""
         point = self.geometry.right_projection(theta)
-        evidence.equal("E[Y] − y at the e step", self.defect(point) @ self.observed, 0, self.residual(point))
+        evidence.equal(
+            "E[Y] − y at the e step", self.defect(point) @ self.observed, 0, mean_tolerance(self.case, point)
+        )
         return point
 
     def meets_amari(self, point: Array) -> bool:
-        return bool(np.abs(self.defect(point)).max() <= self.residual(point))
+        return bool(np.abs(self.defect(point)).max() <= mean_tolerance(self.case, point))
 
     def sine_squared(self, point: Array, direction: Array) -> float:
         """Of the angle between a direction and the data set, in the metric of the information at `point`."""
-        information = self.oracle.complete.covariance(point)
+        information = self.case.oracle.complete.covariance(point)
         across = direction @ information @ self.observed
         normal = np.linalg.solve(self.observed.T @ information @ self.observed, across)
         return float(across @ normal / (direction @ information @ direction))
@@ -61,7 +55,7 @@ def split(case: Case, evidence: Evidence) -> Split:
         geometry = Geometry(case.problem)
     except ValueError as empty:
         evidence.assume(str(empty), False)
-    return Split(geometry, case.oracle, complement(hidden), hidden)
+    return Split(case, geometry, complement(hidden), hidden)
 
 
 def hidden_entries(case: Case, evidence: Evidence) -> Any:
