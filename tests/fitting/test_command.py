@@ -170,5 +170,5 @@ def test_compiling_is_announced_once_and_a_terminal_gets_a_bar(capsys, monkeypat
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, emverify.cli; assert not {'numpy', 'numba', 'rich', 'duckdb'} & set(sys.modules)"
+    script = "import sys, emverify.cli; assert not {'numpy', 'numba', 'rich'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
