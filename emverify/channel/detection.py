@@ -82,9 +82,10 @@ class Detection:
         return self.e_step(self.checked("symbols", symbols))[1]
 
     def surrogate(self, symbols: Any, given: Any) -> Any:
-        """The cost ΣV that an M step from `given` minimises, for one sequence or for each row of a stack.
+        """The expected squared error that an M step from `given` minimises.
 
-        Up to a constant, Q(symbols | given) is −`weight` · ΣV / noise.
+        `symbols` is one sequence, or a stack of them as rows. Up to a constant, Q(symbols | given) is minus
+        this error over the noise, and half of that for real samples.
         """
         stack = signal("symbols", symbols)
         self._match_field("symbols", stack.dtype)

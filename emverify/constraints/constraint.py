@@ -49,7 +49,10 @@ class Constraint:
         raise NotImplementedError
 
     def residual(self, x: Array, gradient: Array) -> float:
-        """How far `x` is from critical for a function with this gradient there: zero if it is critical."""
+        """How far `x` is from critical for a function with this gradient there: zero if it is critical.
+
+        Both are float arrays, and are not checked. `Problem.residual` takes a parameter of any form.
+        """
         raise NotImplementedError
 
     def starting_point(self, near: Array) -> Array:

@@ -25,7 +25,7 @@ def complete_law(family: families.Family) -> Law:
 def _complete(family: Any) -> list[Term]:
     match family:
         case families.Finite():
-            return [Term(1.0, rules.atoms(family.statistics, family.weights))]
+            return [Term(1.0, rules.atoms(family.statistics, np.asarray(family.weights)))]
         case families.Gaussian() | families.FullGaussian():
             normal = _normal(family)
             return [Term(1.0, gaussians.given(normal, np.empty((0, normal.size)), np.empty(0)))]

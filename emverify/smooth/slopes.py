@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from emverify.numerics import ALGEBRAIC, Array
+from emverify.numerics import ALGEBRAIC, SECOND_DIFFERENCE, Array
 
 STEPS = np.array([[-1e-4], [-1e-5], [1e-5], [1e-4]])
 
@@ -25,7 +25,9 @@ def require_derivative(
         found, rounding = slopes.mean(axis=0), ALGEBRAIC * (1 + np.abs(value)) / STEPS[2]
         spread = np.ptp(slopes, axis=0)
         steady = spread <= 1e-2 * np.abs(found) + rounding
-        wrong = steady & (np.abs(claimed - found) > spread + 1e-3 * np.abs(found) + rounding)
+        # Derivatives that were themselves differenced pass too, also where an entry should be zero.
+        slack = 1e-3 * np.abs(found) + SECOND_DIFFERENCE * np.abs(claimed).max()
+        wrong = steady & (np.abs(claimed - found) > spread + slack + rounding)
     if wrong.any():
         raise ValueError(
             f"{complaint}: at {x} it gives the slope {claimed[wrong][0]:.6g} along {direction}, "
