@@ -15,6 +15,7 @@ from emverify.instances.describe import oracle_for
 from emverify.methods.problem import Problem
 from emverify.missing import Missing
 from emverify.oracles.laws import Oracle
+from emverify.smooth.limits import moderate
 from emverify.strategies.arguments import MOST_DIMENSIONS, dimensions_of, names
 from emverify.strategies.dice import Dice
 from emverify.strategies.recipes import RECIPES, Built, Recipe, Spec
@@ -67,7 +68,8 @@ def problems_around(
     arguments that returns an `oracles.oracle`. `constraints` is as for `problems`.
     """
     n = Problem(family, missing).family.dimension
-    centre, reach = family.point("centre", centre), positive("reach", reach, (n,))
+    centre, reach = moderate("centre", centre, (n,)), positive("reach", reach, (n,))
+    moderate("centre ± reach", np.abs(centre) + reach, (n,))
     for signs in islice(product((1, -1), repeat=n), 1024):  # the domain is convex
         if not family.taylor(corner := centre + reach * signs)[0] < np.inf:
             raise ValueError(f"centre ± reach must lie inside the family's domain, but {corner} does not")

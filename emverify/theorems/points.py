@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from emverify.families import Finite
 from emverify.instances import Case
 from emverify.instances.objectives import QuadraticCase
 from emverify.numerics import ALGEBRAIC, CRITICALITY, Array, scaled
 from emverify.theorems.evidence import Evidence
 
 Described = Case | QuadraticCase
+
+MOST_PAIRED = 2000
 
 
 def value_tolerance(case: Described, *thetas: Array) -> float:
@@ -62,6 +65,13 @@ def is_definite(matrix: Array) -> bool:
 def fibre_dimension(case: Case) -> int:
     """m, from the oracle's exact rank."""
     return int(case.oracle.conditional.directions.shape[1])
+
+
+def is_small_and_finite(case: Case, evidence: Evidence) -> None:
+    """For checks that compare every outcome with every other."""
+    family = case.problem.family
+    small = isinstance(family, Finite) and len(family.statistics) <= MOST_PAIRED
+    evidence.decided(f"a finite family of at most {MOST_PAIRED:,} outcomes", small)
 
 
 def has_both_parts(case: Case, evidence: Evidence) -> None:

@@ -7,23 +7,22 @@ from tests.entries.entry import Entry
 
 
 def draws(check):
-    """Draw a few values, from fixed bytes so that hypothesis keeps no files."""
-
     def use(strategy):
-        from hypothesis import given, settings
+        from hypothesis import HealthCheck, Phase, given, settings
 
-        drawn = []
-
-        @settings(database=None, deadline=None)
+        @settings(
+            max_examples=3,
+            phases=[Phase.generate],
+            database=None,
+            deadline=None,
+            derandomize=True,
+            suppress_health_check=list(HealthCheck),
+        )
         @given(strategy)
-        def keep(value):
-            drawn.append(value)
-
-        rng = np.random.default_rng(0)
-        while len(drawn) < 2:
-            keep.hypothesis.fuzz_one_input(rng.bytes(8192))
-        for value in drawn:
+        def checks(value):
             check(value)
+
+        checks()
 
     return use
 

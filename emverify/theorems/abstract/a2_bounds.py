@@ -13,12 +13,18 @@ from emverify.numerics import Array
 from emverify.regularizers import Bregman
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import fibre_dimension, randomness, rounding, value_tolerance
+from emverify.theorems.points import (
+    fibre_dimension,
+    is_small_and_finite,
+    randomness,
+    rounding,
+    value_tolerance,
+)
 
 
 def _diameter(case: Case, evidence: Evidence) -> float:
     """Of T within a fibre."""
-    evidence.decided("a finite family", isinstance(case.problem.family, Finite))
+    is_small_and_finite(case, evidence)
     evidence.assume("some missing information", fibre_dimension(case) > 0)
     parts = [term.rule.support for term in case.oracle.conditional.terms]
     return math.sqrt(max(((rows - row) ** 2).sum(axis=1).max() for rows in parts for row in rows))

@@ -6,7 +6,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from emverify.families import Finite
 from emverify.instances.case import Case, Instance
 from emverify.instances.exact import ExactCase, Rational, exact_table, exact_trinomial
 from emverify.instances.geometry import table
@@ -20,7 +19,7 @@ from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.geometry.g1_steps import expectation
 from emverify.theorems.geometry.split import SETTING, Split, hidden_entries, split
-from emverify.theorems.points import mean_tolerance
+from emverify.theorems.points import is_small_and_finite, mean_tolerance
 
 same_steps = Claim(
     "lemma-11",
@@ -110,7 +109,7 @@ unpredictability = Claim(
 
 @unpredictability.for_all
 def _follows_the_regression(case: Case, evidence: Evidence) -> None:
-    evidence.assume("a finite family", isinstance(case.problem.family, Finite))
+    is_small_and_finite(case, evidence)
     hidden_entries(case, evidence)
     view = split(case, evidence)
     point = view.projected(case.start, evidence)
