@@ -15,7 +15,6 @@ from emverify.constraints import Constraint, Optimum
 from emverify.families import Family, restrict
 from emverify.families.family import Derived, require_minimal
 from emverify.methods.problem import Problem
-from emverify.methods.scheme import checked_constraint
 from emverify.missing import Observation
 from emverify.numerics import FEASIBLE, Array, complement, row_space
 from emverify.smooth import Taylor, outside
@@ -29,10 +28,7 @@ def left_projection(family: Family, constraint: Constraint, point: Any, near: An
 
     The search starts from the point of the set nearest to `near`, or to `point`, which must be in the domain.
     """
-    constraint, point = (
-        checked_constraint(constraint, family.dimension, "family"),
-        family.point("point", point),
-    )
+    point = family.point("point", point)
     start = constraint.starting_point(point if near is None else moderate("near", near, point.shape))
     optimum = constraint.minimiser(family)(start, family.mean(point))
     if not optimum.points:

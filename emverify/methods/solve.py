@@ -1,6 +1,5 @@
 """`solve`: the entry to the loop for everything that can be solved."""
 
-import inspect
 import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
@@ -55,7 +54,7 @@ def solve(
     options = {"step_sizes": step_sizes, "spare_penalty": spare_penalty, "inexact": inexact, "ties": ties}
     options = {name: value for name, value in options.items() if value is not None}
     for name in options:
-        if name not in inspect.signature(problem.begin).parameters:
+        if name not in (problem.begin.__kwdefaults__ or ()):  # a tenth of the cost of `inspect`
             raise ValueError(f"{name} does not apply to a {type(problem).__name__}")
     method, params = problem.begin(start, **options)
     if flag("accelerate", accelerate):
