@@ -22,12 +22,11 @@ def receptions(draw: st.DrawFn, *, continuous: bool = False) -> Reception:
     The covariance is RRᴴ with R unit triangular, and the correlation RUR⁻¹ with U a contraction, so the
     channel is always valid. Continuous problems are noisier, since EM is slow when the taps hide most.
     """
-    dice = Dice(draw)
-    imaginary, taps = draw(st.booleans()), dice.count(1, 3)
-    alphabet = dice.choice(COMPLEX_ALPHABETS if imaginary else REAL_ALPHABETS)
-    length = dice.count(1, LONGEST[len(alphabet)])
-    memory = dice.choice([0, "matrix", 0, 0.5, -0.75, 1])
-    small = partial(dice.small, imaginary=imaginary)
+    imaginary, taps = draw(st.booleans()), draw(st.integers(1, 3))
+    alphabet = draw(st.sampled_from(COMPLEX_ALPHABETS if imaginary else REAL_ALPHABETS))
+    length = draw(st.integers(1, LONGEST[len(alphabet)]))
+    memory = draw(st.sampled_from([0, "matrix", 0, 0.5, -0.75, 1]))
+    small = partial(Dice(draw).small, imaginary=imaginary)
     root = np.eye(taps) + np.tril(small(1, taps, taps), -1)
     if memory == "matrix":
         correlation = root @ small(1, taps, taps) @ np.linalg.inv(root).round() / (1.5 * taps)
@@ -36,8 +35,8 @@ def receptions(draw: st.DrawFn, *, continuous: bool = False) -> Reception:
     mean = small(2, taps)
     if continuous:
         mean[0] += 4
-    spread = dice.choice([1 / 8, 1 / 32] if continuous else [1, 1 / 4, 1 / 16])
-    noise = dice.choice([1, 4] if continuous else [1, 1 / 4, 1 / 16, 4])
+    spread = draw(st.sampled_from([1 / 8, 1 / 32] if continuous else [1, 1 / 4, 1 / 16]))
+    noise = draw(st.sampled_from([1, 4] if continuous else [1, 1 / 4, 1 / 16, 4]))
     channel = Channel(mean, spread * root @ root.conj().T, noise, correlation)
     received, preamble = small(8, length) / 2, small(1, taps - 1)
     if continuous:
@@ -57,6 +56,6 @@ def one_symbol_receptions(draw: st.DrawFn, *, continuous: bool = False) -> Recep
     received = float(dice.integers(*dice.choice([(-1200, 604 if continuous else 1200), (-240, -160)]))) / 100
     if continuous:
         return Reception(one_symbol(received, None), [-1])
-    imaginary = dice.choice([None, dice.small(16)])
+    imaginary = draw(st.none() | st.integers(-16, 16))
     sample = received if imaginary is None else complex(received, imaginary / 4)
-    return Reception(one_symbol(sample), [dice.choice([-1, 1])])
+    return Reception(one_symbol(sample), [draw(st.sampled_from([-1, 1]))])

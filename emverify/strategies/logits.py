@@ -20,26 +20,26 @@ def logit_cases(draw: st.DrawFn, *, spare: bool = False) -> LogitCase:
     law is one-to-one in them and has scores of full rank everywhere. Other outcomes are seen alone.
     With `spare`, some parameter is always spare.
     """
-    dice = Dice(draw)
-    n = dice.count(1 + spare, 3)
-    m, extra = dice.count(1, n - spare), dice.count(0, 1)
+    n = draw(st.integers(1 + spare, 3))
+    m, extra = draw(st.integers(1, n - spare)), draw(st.integers(0, 1))
+    small = Dice(draw).small
     fibre = m + 1 + extra
     size = fibre + 2 * n
-    shear = np.eye(n) + np.triu(dice.small(1, n, n), 1)
+    shear = np.eye(n) + np.triu(small(1, n, n), 1)
     # The last direction gives the logits products of different coordinates.
     directions = np.vstack([shear, (shear[0] + shear[-1]) / 2])
-    coefficients = dice.small(2, size, n + 1, 4) / np.array([8, 8, 16, 64])
+    coefficients = small(2, size, n + 1, 4) / np.array([8, 8, 16, 64])
     coefficients[:fibre, m : n + (m < n), 1:] = 0
     for j in range(m + 1):
         coefficients[j, j:, 1:] = 0
     for j in range(m):
         coefficients[j + 1, j, 1:] = 1, 0, abs(coefficients[j + 1, j, 3])
-    coefficients[fibre:, :n, 1] += np.vstack([np.eye(n), -np.eye(n)]) * dice.choice([1.5, 0.5])
-    seen_alone = np.abs(dice.small(3, 2 * n)) * (not draw(st.booleans()))
+    coefficients[fibre:, :n, 1] += np.vstack([np.eye(n), -np.eye(n)]) * draw(st.sampled_from([1.5, 0.5]))
+    seen_alone = np.abs(small(3, 2 * n)) * (not draw(st.booleans()))
     seen = Grouped(np.r_[[0] * fibre, 1 : 2 * n + 1], np.r_[2, seen_alone])
-    start = dice.small(4, n) / 8
-    centre, reach = start + dice.small(1, n) / 4, dice.choice([1, 0.5])
-    kind = dice.choice(["box", "ball", "two boxes"])
+    start = small(4, n) / 8
+    centre, reach = start + small(1, n) / 4, draw(st.sampled_from([1, 0.5]))
+    kind = draw(st.sampled_from(["box", "ball", "two boxes"]))
     constraint: Constraint = Ball(centre, reach) if kind == "ball" else Box(centre - reach, centre + reach)
     if kind == "two boxes":
         constraint = Union([Box(start - 0.125, start + 0.125), Box(0.25 - start, 0.75 - start)])
