@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 
@@ -81,11 +81,13 @@ class Fate:
         self.passes += min(len(points) + 1, 3)
         if len(points) < 3:
             return not settled
-        first, second = (math.dist(*pair) for pair in pairwise(points))
+        steps = np.abs(np.diff(points, axis=0))
+        first, second = (math.hypot(*step) for step in steps)
         if settled:  # these steps may be rounding noise, whose ratio means nothing
-            steps_ahead = 1000.0
+            steps_ahead = np.float64(1000)
         elif second < first:
-            steps_ahead = 4 * first / (first - second)
+            # An entry that settles sooner than the rest must not be carried along at their pace.
+            steps_ahead = 4 / np.fmax(1 - second / first, 1 - steps[1] / steps[0])
         else:
             return False
         return not math.isfinite(family.taylor(self.theta + steps_ahead * (points[1] - self.theta))[0])

@@ -203,3 +203,10 @@ def test_a_problem_that_has_run_can_be_sent_to_another_process():
         assert_array_equal(
             emverify.solve(again, case.start, max_iter=1, tol=0, **case.options).params, case.path(1)[1]
         )
+
+
+def test_an_entry_that_settles_near_the_edge_is_no_run_to_it():
+    problem = emverify.Problem(families.Gamma([200, 300]), missing.Sums([0, 0], [[1e4], [2e4]]))
+    run = emverify.solve(problem, [-1, -2], max_iter=100)
+    assert run.params[0] == pytest.approx(-200 / 15_000, rel=0.02)
+    assert run.status == "max_iter"
