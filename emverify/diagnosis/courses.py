@@ -34,11 +34,13 @@ def joined(first: Stretch, second: Stretch) -> Stretch:
     return stretch(second.kind, int(first.steps[0]), logliks, path)
 
 
+def has_real_path(run: Run) -> bool:
+    return bool(run.path) and not any(map(np.iscomplexobj, blocks(run.params).values()))
+
+
 def path_of(run: Run, layout: Layout) -> Array | None:
     """A row for each iterate, if the run kept them and they are real."""
-    if not run.path or any(map(np.iscomplexobj, blocks(run.params).values())):
-        return None
-    return np.array([layout.flatten(params) for params in run.path])
+    return np.array([layout.flatten(params) for params in run.path or ()]) if has_real_path(run) else None
 
 
 def block_of(name: str) -> str:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emverify.coordinates import Layout, blocks
+from emverify.coordinates import Layout
+from emverify.diagnosis.courses import has_real_path, path_of
 from emverify.loop import Run
 from emverify.numerics import Array
 from emverify.tables.cells import Cells, Table
@@ -91,10 +92,9 @@ def _labelled(table: Table) -> Table:
 
 def _from_run(run: Run) -> Trace:
     logliks, names, path = run.logliks, [], None
-    if run.path is not None and not any(map(np.iscomplexobj, blocks(run.params).values())):
+    if has_real_path(run):
         layout = Layout(run.params, "real", name=None)
-        names = [layout.label(entry) for entry in range(layout.size)]
-        path = np.array([layout.flatten(params) for params in run.path])
+        names, path = [layout.label(entry) for entry in range(layout.size)], path_of(run, layout)
     return Trace(np.arange(len(logliks), dtype=float), logliks, names, path, [])
 
 

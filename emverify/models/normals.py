@@ -6,13 +6,13 @@ import numpy as np
 
 from emverify.models import degenerate
 from emverify.models.base import MOST_ENTRIES, Params
-from emverify.models.columns import Column
+from emverify.models.columns import LARGEST, Column
 from emverify.models.kernels.mixture import factorise, moments, normal_densities
 from emverify.models.kernels.steps import normal_change
 from emverify.models.seeding import clusters
 from emverify.models.table import Table
 from emverify.numerics import Array
-from emverify.validation import one_of, positive, reals, within
+from emverify.validation import one_of, positive, reals, require, within
 
 Moments = tuple[Array, Array, Array]
 """Each component's mass, its weighted mean less its current mean, and the spread about the weighted mean."""
@@ -162,4 +162,6 @@ def variance_floors(floor: Any, columns: int) -> Array | None:
     floor = reals("variance_floor", floor)
     if floor.shape == () and floor == 0:
         return None
-    return positive("variance_floor", floor, (columns,) if floor.ndim else ()) * np.ones(columns)
+    positive("variance_floor", floor, (columns,) if floor.ndim else ())
+    require("variance_floor", floor, floor <= LARGEST, f"must be at most {LARGEST:g}")
+    return floor * np.ones(columns)

@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from rich.table import Table
 from rich.text import Text
 
 from emverify.diagnosis import Diagnosis
+from emverify.report.values import plain
 
 FORMAT = 1
 FIELDS = (
@@ -29,18 +29,8 @@ def exit_code(found: Diagnosis) -> int:
 
 def as_json(found: Diagnosis) -> dict[str, Any]:
     """JSON has no infinity, so a gap with no bound is null, and `bounded` is false."""
-    document = {name: _plain(getattr(found, name)) for name in FIELDS}
+    document = {name: plain(getattr(found, name)) for name in FIELDS}
     return {"format": FORMAT, **document, "bounded": found.gap != math.inf}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {name: _plain(block) for name, block in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def as_text(found: Diagnosis, before: Mapping[str, Any] = {}, after: Mapping[str, Any] = {}) -> Table:
