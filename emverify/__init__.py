@@ -35,10 +35,13 @@ _HOMES = {
     "solve": "methods.solve",
 }
 _SUBMODULES = [
+    "adapters",
     "channel",
     "constraints",
     "datasets",
+    "diagnosis",
     "families",
+    "fitting",
     "instances",
     "laws",
     "missing",
@@ -51,7 +54,7 @@ _SUBMODULES = [
     "theorems",
     "ties",
 ]
-_MODULES = {name: name for name in _SUBMODULES} | {"plots": "report.plots"}
+_MODULES = {name: name for name in _SUBMODULES} | {"pages": "report.pages", "plots": "report.plots"}
 
 __all__ = [*_HOMES, *_MODULES]
 

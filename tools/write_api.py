@@ -12,8 +12,8 @@ PAGE = Path(__file__).parent.parent / "docs" / "api.md"
 INTRODUCTION = """\
 # API reference
 
-These names are the public interface, and everything else may change. `import emverify` reaches them all, and loads
-each module when it is first used. Arguments that make no sense raise `ValueError`, as does a job past a
+These names are the public interface, and everything else may change. `import emverify` reaches them all, and
+loads each module when it is first used. Arguments that make no sense raise `ValueError`, as does a job past a
 [limit](limits.md). `python tools/write_api.py` writes this page from the docstrings.
 """
 
@@ -31,8 +31,11 @@ def modules():
 
 
 def names(module):
+    """Its own names: not those of modules, nor those that `emverify` itself exports."""
+    top = [getattr(emverify, name) for name in emverify.__all__]
+    elsewhere = {id(value) for value in top if inspect.ismodule(value) or module is not emverify}
     return [
-        name for name in sorted(module.__all__, key=str.lower) if not inspect.ismodule(getattr(module, name))
+        name for name in sorted(module.__all__, key=str.lower) if id(getattr(module, name)) not in elsewhere
     ]
 
 

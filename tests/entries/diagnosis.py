@@ -120,13 +120,12 @@ def plot(name, small=dict, large=None):
 
 def page(name):
     def result(count):
-        import_module("emverify.report.pages")
         return {"result": diagnosis(count)}
 
     def has_pictures(html):
         assert "<svg" in html
 
-    return Entry(f"report.pages.{name}", lambda: result(60), has_pictures, lambda: result(200_000))
+    return Entry(f"pages.{name}", lambda: result(60), has_pictures, lambda: result(200_000))
 
 
 def form(variant, small, large=None, **more):
