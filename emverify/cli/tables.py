@@ -14,7 +14,7 @@ def add_reading(add: Callable[..., object]) -> None:
     add("--decimal", metavar="C", help="the decimal mark, a point or a comma (default: found)")
     add("--header", type=int, metavar="ROW", help="the row of names, or 0 for none (default: found)")
     add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
-    add("--missing", action="append", metavar="CODE", help="a code for a missing value; may be repeated")
+    add("--missing", action="append", metavar="CODE", help="-999, or age=99 for one column; repeatable")
 
 
 def names(text: str) -> list[str]:

@@ -104,8 +104,14 @@ class Track:
 
     @property
     def swinging(self) -> bool:
-        """Whether it goes to and fro undamped, on steps well above any jitter."""
-        return self.undamped and relative(self.moves, self.path[-1]) > 1e-3 and self.straightness < 0.5
+        """Whether it goes to and fro undamped, on steps well above any jitter, and to the very end."""
+        lasts = self.lengths[-2:].max() > 1e-3 * self.lengths[-self.quarter :].max()
+        return (
+            bool(lasts)
+            and self.undamped
+            and relative(self.moves, self.path[-1]) > 1e-3
+            and self.straightness < 0.5
+        )
 
     @property
     def busiest(self) -> int:

@@ -29,7 +29,8 @@ _STEP = re.compile(
     r"|(em|n|num)?(iter|iteration|it|itr|step|epoch|cycle|round)s?(no|num|number)?|[ikt]|index|unnamed0"
 )
 _OTHER = re.compile(
-    r"(time|elapsed|seconds|secs|duration|wall|cpu|date).*|.*(time|diff|change|improvement|tol|norm)|ms|delta|gain"
+    r"(time|runtime|elapsed|seconds|secs|duration|wall|cpu|date).*|.*(time|sec(ond)?s?|clock|elapsed)|t?ms"
+    r"|.*(diff|change|improvement|tol|norm)|delta|gain"
     rf"|run|seed|restart|aic|bic|converged|.+{_LOG}|{_LOG}(delta|gain|old|prev)"
 )
 

@@ -8,7 +8,7 @@ from emverify.tables.cells import Table
 LISTED = 5
 
 
-def choose(table: Table, chosen: Any, role: Role, open_options: set[str]) -> list[Any]:
+def choose(table: Table, chosen: Any, role: Role, open_options: set[str], lengths: Any) -> list[Any]:
     """The `chosen` columns, or else those that can be data, of all that have no other role."""
     if chosen is not None:
         names = table.take_all("columns", chosen)
@@ -16,7 +16,7 @@ def choose(table: Table, chosen: Any, role: Role, open_options: set[str]) -> lis
             raise ValueError("`columns` must name at least one column")
         return names
     free = {name: cells for name, cells in table.columns.items() if name not in table.taken}
-    found = guesses(free, role, open_options)
+    found = guesses(free, role, open_options, lengths)
     if not any(isinstance(name, str) for name in table.columns):  # an array holds what its maker chose
         table.notes += [f"Column {name} is fitted, though {guess.why}." for name, guess in found.items()]
         return list(free)

@@ -47,7 +47,8 @@ def fit(
     - `columns` to fit or regress on, or columns to `ignore`: lists of names.
     - `response`, `event`, `censored` (the opposite of `event`), `sequence` and `sample_weight`: the name of
       a column, or its values.
-    - `missing`: codes for a missing value, such as `[-999]`. `exact_answers=True` keeps all spellings apart.
+    - `missing`: codes for a missing value, such as `[-999, "age=99"]`, where the second is for one column.
+    - `exact_answers=True` keeps all spellings apart.
     - For a file: `separator`, `decimal`, `encoding`, and `header`, the row of names from 1, or 0 for none.
     - The model's `covariance`, `variance_floor`, `fixed`, `side`, `left_at`, `right_at` and `intercept`.
 

@@ -18,9 +18,11 @@ _IDENTIFIER = re.compile(
     r"|subject|patient|participant|respondent)|.*[a-z]I[Dd]"
 )
 _SERIAL = re.compile(r"(?i)(.*[\W_])?(index|idx|no\.?|nr\.?)|#|obs|observation|sample|case|record|serial")
-_CLASS = re.compile(r"(?i)(.*[\W_])?(label|class|cluster|target|group|species|category|component|state)")
+_CLASS = re.compile(
+    r"(?i)(.*[\W_])?(label|class|cluster|group|species|category)|((true|hidden).)?(target|component|state)"
+)
 _CODE = re.compile(
-    r"(?i)(.*[\W_])?(year|month|date|timestamp|zip|code|site|batch|region|type|sex|gender|phone)|day|week"
+    r"(?i)(?!.*per[\W_])(.*[\W_])?(year|month|date|timestamp|zip|code|site|batch|region|type|sex|gender|phone)|day|week"
 )
 _WEIGHT = re.compile(r"(?i)(sampl(e|ing)|survey|case|row|freq|p|f).?w(ei)?gh?ts?|weights|wgt")
 _FREQUENCY = re.compile(r"(?i)(.*[\W_])?freq(uency)?|counts?|n")
@@ -45,6 +47,8 @@ class Values:
     counts_rows: bool
     """Different whole numbers that fill a range in any order, or that rise through a long table."""
     least: float
+    paced: bool
+    """Most rows exceed the one before by the same amount, as times do."""
 
     @classmethod
     def of(cls, numbers: Any) -> "Values":
@@ -58,11 +62,14 @@ class Values:
             or (len(numbers) >= 30 and (numbers[1:] > numbers[:-1]).all())
         )
         coded = whole and 1 < len(levels) <= min(FEW, len(sample) / 5)
-        return cls(whole, len(levels), coded, counts, float(levels.min(initial=np.inf)))
+        return cls(whole, len(levels), coded, counts, float(levels.min(initial=np.inf)), _is_paced(numbers))
 
 
-def guesses(columns: dict[Any, Cells], role: Role, open_options: set[str]) -> dict[Any, Guess]:
-    """For each column that should not just be fitted. `open_options` are the model's that were not given."""
+def guesses(columns: dict[Any, Cells], role: Role, open_options: set[str], lengths: Any) -> dict[Any, Guess]:
+    """For each column that should not just be fitted.
+
+    `open_options` are the model's that were not given. `lengths` are those of a chain's sequences, or None.
+    """
     values = {name: Values.of(cells.numbers) for name, cells in columns.items()}
     found = {n: g for n, cells in columns.items() if (g := _evident(str(n), cells, values[n], role))}
     chained = "sequence" in open_options
@@ -80,8 +87,8 @@ def guesses(columns: dict[Any, Cells], role: Role, open_options: set[str]) -> di
     rest = {name: each for name, each in rest.items() if name not in found}
     all_coded = all(each.coded for each in rest.values())
     for name, each in rest.items():
-        if chained and each.counts_rows and _rises(columns[name]):  # a chain's values do not only rise
-            found[name] = Guess("it numbers the rows", sure=True)
+        if (chained or lengths is not None) and _rises(columns[name], lengths):  # a chain's values do not
+            found[name] = Guess("it only rises, as times do", sure=each.counts_rows or each.paced)
         elif why := _doubt(str(name), each, role, all_coded):
             found[name] = Guess(why, option="sequence" if chained and each.coded else None)
     return found
@@ -90,6 +97,9 @@ def guesses(columns: dict[Any, Cells], role: Role, open_options: set[str]) -> di
 def _evident(name: str, cells: Cells, values: Values, role: Role) -> Guess | None:
     """From what one column shows alone."""
     rows, texts = len(cells.numbers), len(cells.words)
+    if texts and values.levels > FEW and cells.rows[0] == rows - len(cells.rows) and role != "answers":
+        below = f"below its numbers stands {cells.texts[0]!r:.40}. If such rows are summaries, delete them"
+        return Guess(below)
     if _IDENTIFIER.fullmatch(name):
         why = "its name is that of an identifier" if name else "it has no name"
         return Guess(why, sure=values.whole or not values.levels)
@@ -98,8 +108,10 @@ def _evident(name: str, cells: Cells, values: Values, role: Role) -> Guess | Non
     if role == "answers":
         if texts == 1 and not values.levels:
             return Guess("it holds the same text throughout", sure=True)
-        if texts > max(FEW, rows / 2):
+        if texts > max(FEW, len(cells.rows) / 2):
             return Guess("most of its answers are different", sure=True)
+        if (levels := texts + values.levels) > FEW + 1 and not values.counts_rows:
+            return Guess(f"its {levels} different values may be no answers")
         return Guess("it may be a label that is no answer") if _CLASS.fullmatch(name) else None
     if texts and not values.levels:
         if is_a_quantity(example := cells.texts[0]):
@@ -117,13 +129,15 @@ def _doubt(name: str, values: Values, role: Role, all_coded: bool) -> str | None
     if values.counts_rows:
         return "it may just number the rows"
     if role == "answers":
-        return f"its {values.levels} different values may be no answers" if values.levels > FEW + 1 else None
+        return None
     named = values.whole and (_CLASS.fullmatch(name) or _CODE.fullmatch(name) or _SERIAL.fullmatch(name))
     if role == "covariates":  # two labels are a fair covariate, and so is a date
         labels = named and values.levels > 2 and not re.search("(?i)year|month|week|day|index", name)
         return "its values may be labels, which have no order" if labels else None
     if named:
         return "its name is that of a label or a date"
+    if values.paced and values.levels > FEW:
+        return "it rises in even steps, as times do"
     # Small counts have few values too, but more than two, and zero among them.
     countable = role == "counts" and values.levels > 2 and not values.least
     return "its few values may be labels" if values.coded and not (all_coded or countable) else None
@@ -133,6 +147,7 @@ def _frequencies(columns: dict[Any, Cells], rest: dict[Any, Values], role: Role)
     """The columns that are named as weights, or that stand beside a column that rises."""
     first, last = next(iter(rest)), next(reversed(rest))
     tabulated = len(rest) == 2 and role != "covariates" and _rises(columns[first])
+    tabulated = tabulated and (rest[first].whole or rest[first].paced)  # or else it is merely sorted
     found = []
     for name, values in rest.items():
         counted = values.whole and (_FREQUENCY.fullmatch(str(name)) or (tabulated and name == last))
@@ -143,8 +158,19 @@ def _frequencies(columns: dict[Any, Cells], rest: dict[Any, Values], role: Role)
     return found
 
 
-def _rises(cells: Cells) -> bool:
-    return len(cells.numbers) > 3 and bool((cells.numbers[1:] > cells.numbers[:-1]).all())
+def _rises(cells: Cells, lengths: Any = None) -> bool:
+    """Whether each row exceeds the one before it, within sequences of these `lengths`."""
+    higher = cells.numbers[1:] > cells.numbers[:-1]
+    if lengths is not None:
+        higher = np.delete(higher, np.cumsum(lengths)[:-1] - 1)
+    return len(higher) >= 3 and bool(higher.all())
+
+
+def _is_paced(numbers: Any) -> bool:
+    with np.errstate(all="ignore"):
+        steps = np.diff(numbers[:2000].astype(float))
+        usual = np.median(steps) if len(steps) >= 3 else 0
+        return bool(usual > 0 and np.mean(np.abs(steps - usual) <= 1e-3 * usual) > 2 / 3)
 
 
 def _in_runs(cells: Cells) -> bool:

@@ -65,8 +65,7 @@ def prepare(name: str, data: Any, options: dict[str, Any]) -> Recipe:
     table = _table(data, {option: options[option] for option in options.keys() & reading})
     if role == "covariates":
         _check_censoring(name, table, options, accepted)
-    if "missing" in options:
-        table.set_missing(options["missing"])
+    settled = table.set_missing(options.get("missing", ()))
 
     arguments = {o: value for o, value in options.items() if o in accepted - {"components", "exact_answers"}}
     with _in_users_words(table):
@@ -75,8 +74,8 @@ def prepare(name: str, data: Any, options: dict[str, Any]) -> Recipe:
     table.take_all("ignore", options.get("ignore", ()))
     if role == "covariates":
         table.columns = {key: values.with_truth(cells) for key, cells in table.columns.items()}
-    names = choose(table, options.get("columns"), role, accepted - options.keys())
-    if "missing" not in options:
+    names = choose(table, options.get("columns"), role, accepted - options.keys(), arguments.get("lengths"))
+    if not settled:
         response = list(arguments["y"]) if isinstance(options.get("response"), str) else []
         values.check_codes(table, response + names, answers=role == "answers")
     if role == "answers":

@@ -15,6 +15,7 @@ from emverify.tables.cells import Cells, Table
 
 TRUTH = {"true": 1.0, "t": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "f": 0.0, "no": 0.0, "n": 0.0}
 NINES = (99, 99.9, 99.99, 999, 999.9, 999.25, 999.99, 9999, 9999.9, 99999, 999999, 9999999)
+NEAR_NINES = (97, 98, 997, 998, 9997, 9998)  # surveys keep several kinds of gap apart
 
 
 def real_columns(argument: str, data: Any) -> list[Column]:
@@ -48,24 +49,33 @@ def with_truth(cells: Cells) -> Cells:
 
 def check_codes(table: Table, names: list[Any], *, answers: bool) -> None:
     """Refuse a value such as -999 that stands apart from the rest of its column."""
-    found = {code: name for name in names for code in _codes(table.columns[name].numbers, answers)}
+    found = [(name, code) for name in names for code in _codes(table.columns[name].numbers, answers)]
     if found:
-        listed = " and ".join(f"{code:.10g} in column {name!r}" for code, name in found.items())
+        listed = " and ".join(f"{code:.10g} in column {name!r}" for name, code in found[:10])
+        name, code = found[0]
         raise ValueError(
-            f"in the data, {listed} may stand for a missing value. Give each such code as `missing`, "
-            "or give NA as `missing` if there are none"
+            f"in the data, {listed} may stand for a missing value. For that column alone give "
+            f"'{name}={code:.10g}' as `missing`, or for every column '{code:.10g}' as `missing`, and so on "
+            "for each code. If there are no more codes, give NA as `missing`"
         )
 
 
 def _codes(values: Any, answers: bool) -> list[float]:
-    nines = (9, *NINES) if answers else NINES
-    ends = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    codes = [end for end in ends if abs(end) in nines or end == -9]
-    rest = values[np.isfinite(values) & ~np.isin(values, codes)] if codes else values[:0]
+    sizes = (*NINES, *NEAR_NINES)
+    usual = [*sizes, *(-size for size in sizes), -9, *[9] * answers]
+    if np.fmin.reduce(values) not in usual and np.fmax.reduce(values) not in usual:
+        return []
+    suspect = np.isin(values, usual)
+    rest, codes = values[np.isfinite(values) & ~suspect], []
     if len(rest) < 5:
         return []
     low, high = float(rest.min()), float(rest.max())
-    return [code for code in codes if max(low - code, code - high) >= high - low or code < 0 <= low]
+    for value in sorted(np.unique(values[suspect]).tolist(), key=lambda each: abs(each - low)):
+        if max(low - value, value - high) >= high - low or value < 0 <= low:
+            codes.append(value)
+        else:
+            low, high = min(low, value), max(high, value)
+    return codes
 
 
 def answers(table: Table, name: Any, *, exact: bool) -> Any:

@@ -81,6 +81,10 @@ class Cells:
         return Counter(self.texts.tolist())
 
     @property
+    def gaps(self) -> int:
+        return int(np.isnan(self.numbers).sum()) - len(self.rows)
+
+    @property
     def numeric(self) -> bool:
         """Whether it is a column of numbers, whatever text has strayed into it."""
         return not len(self.rows) or len(self.rows) <= int((~np.isnan(self.numbers)).sum())
@@ -121,10 +125,19 @@ class Table:
         names = names.split(",") if isinstance(names, str) and names not in self.columns else names
         return [self.take(argument, name) for name in _several(argument, names)]
 
-    def set_missing(self, missing: Any) -> None:
-        """Take one code, or each of several, for a missing value."""
-        codes = [str(code) for code in _several("missing", missing)]
-        self.columns = {name: cells.without(codes) for name, cells in self.columns.items()}
+    def set_missing(self, missing: Any) -> bool:
+        """Take codes such as -999, or "age=99" for one column, for missing values.
+
+        Returns whether NA is among them, which says that there are no others.
+        """
+        codes, counts = [str(code) for code in _several("missing", missing)], []
+        for name, cells in self.columns.items() if codes else ():
+            self.columns[name] = kept = cells.without([code.removeprefix(f"{name}=") for code in codes])
+            if gone := kept.gaps - cells.gaps:
+                counts.append(f"{gone} in column {name!r}")
+        if counts:
+            self.notes.append(f"Cells with a code for a missing value: {', '.join(counts)}.")
+        return "NA" in map(str.upper, codes)
 
     def place(self, row: int) -> str:
         return f"row {row} of the data" if self.places is None else f"row {self.places[row]} of the file"

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from statistics import median_high
 from typing import NamedTuple
 
@@ -12,8 +13,11 @@ Row = tuple[int, list[str]]
 
 WIDEST = 30  # the columns that are looked at
 COMMENTS = ("#", "# ")  # how the first cell begins
-_SUMMARY = re.compile(r"(?i)((grand |column )?totals?|sum|mean|average|median):?")
-_SPREAD = re.compile(r"(?i)(m(in|ax)(imum)?|sd|std):?")  # alone, Max may be a person and SD a state
+_SUMMARY = re.compile(r"(?i)((grand |column )?totals?|sum|mean|average|avg\.?|median):?")
+# Alone, Max may be a person and SD a state.
+_SPREAD = re.compile(
+    r"(?i)(m(in|ax)(imum)?|s[de]m?|std?\.? ?(dev)?\.?|standard \w+|var(iance)?|count|n|range):?"
+)
 _REMARK = re.compile(r"[*†(\[]|#( |$)|```|[^\W\d]+ ?:")
 
 
@@ -134,15 +138,16 @@ class Layout:
         values = list(shape.numbers.values())
         if min(shape.extent, WIDEST) - 1 not in shape.numbers or not all(map(float.is_integer, values)):
             return False
-        stride = values[1] - values[0] if len(values) > 1 else 1
-        if stride <= 0 or values != [values[0] + stride * j for j in range(len(values))]:
+        strides = {after - before for before, after in pairwise(values)}
+        if min(strides, default=1) <= 0:
             return False
-        if (values[0], stride) == (0, 1):
-            fractions = any(value % 1 > 0 for other in self.body for value in other.numbers.values())
-            if not cells[0].strip() or (fractions and len(values) > 1):
+        fractions = [value % 1 > 0 for other in self.body for value in other.numbers.values()]
+        if values == list(range(len(values))):
+            if not cells[0].strip() or (any(fractions) and strides):
                 return True
-        elif len(values) < 3 and not (stride == 1 and len(values) == 2 and values[0] > 1000):
-            return False
+        elif not (strides and values[0] > 1500 and values[-1] < 2200):
+            if len(values) < 3 or (len(strides) > 1 and 2 * sum(fractions) <= len(fractions)):
+                return False
         raise ValueError(
             f"row {place} of the file may be data or the names of the columns. "
             f"Give {place} as `header` for names, and 0 for data"
@@ -152,7 +157,7 @@ class Layout:
         known = {cell for other in (*self.body, *before) if other != shape for cell in other.texts.items()}
         fresh = {j: text for j, text in shape.texts.items() if (j, text) not in known}
         for j, text in fresh.items() if shape.numbers else ():
-            summed = j in self.numeric or any(_SUMMARY.fullmatch(o.texts.get(j, "")) for o in before[-3:])
+            summed = j in self.numeric or any(_SUMMARY.fullmatch(o.texts.get(j, "")) for o in before[-6:])
             if _SUMMARY.fullmatch(text) or (summed and _SPREAD.fullmatch(text)):
                 return True
         if 0 not in fresh or is_a_quantity(fresh[0]):

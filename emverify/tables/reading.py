@@ -15,7 +15,7 @@ from emverify.tables import rows
 from emverify.tables.cells import Cells, Table
 from emverify.tables.layout import Layout, uncommented
 from emverify.tables.numerals import decimal_marks
-from emverify.tables.separators import find_separator
+from emverify.tables.separators import find_separator, is_labelled, spaced_out
 from emverify.tables.totals import without_totals
 from emverify.validation import typed, whole
 
@@ -64,8 +64,11 @@ def read_table(path: str | os.PathLike[str], reading: Reading, *, log: bool = Fa
 def _read(path: Path, file: TextIO, reading: Reading, log: bool) -> Table:
     notes: list[str] = []
     lines = rows.first_lines(path, file) or [""]
-    separator = reading.separator or find_separator(lines, reading.decimal, notes)
-    rest = rows.split(path, chain(lines, file), separator)
+    labelled = log and not reading.separator and is_labelled(lines)
+    separator = " " if labelled else reading.separator or find_separator(lines, reading.decimal, notes)
+    rest = rows.split(
+        path, map(spaced_out, chain(lines, file)) if labelled else chain(lines, file), separator
+    )
     if not (head := list(islice(rest, rows.HEAD))):
         raise ValueError(f"{path} is empty")
     layout = Layout(head, separator == " ")

@@ -87,7 +87,8 @@ def by_column(
         numbers, rows = zip(*block, strict=True)
         if least and (short := next((place for place, cells in block if len(cells) < least), None)):
             raise ValueError(
-                f"row {short} of {path} lacks a cell, and spaces do not show which: write NA in the gap"
+                f"row {short} of {path} lacks a cell, and spaces do not show which: write NA in the gap. "
+                "If spaces do not part the cells, give the `separator`"
             )
         texts = [joined(cells) for cells in zip_longest(*rows, fillvalue="")]
         count += len(rows)

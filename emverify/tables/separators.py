@@ -8,6 +8,7 @@ import re
 from emverify.tables.numerals import parse, readings
 
 QUOTED = '""'  # stands for any cell in quotes
+_LABELLED = re.compile(r"\b[^\W\d]\w* ?[=:] *[-+.]?\d")
 
 
 def find_separator(head: list[str], decimal: str | None, notes: list[str]) -> str:
@@ -37,6 +38,16 @@ def find_separator(head: list[str], decimal: str | None, notes: list[str]) -> st
     return max(rivals, key=merit, default=",")
 
 
+def is_labelled(head: list[str]) -> bool:
+    """Whether most lines of a log name their numbers, as in "iter=3, loglik: -12.5"."""
+    return 2 * sum(bool(_LABELLED.search(line[:1000])) for line in head) > len(head)
+
+
+def spaced_out(line: str) -> str:
+    """Such a line with only spaces between its words and numbers. Times such as 12:30 stay whole."""
+    return re.sub(r"[=;|\t]|[:,](?![\d.])|(?<!\d)[:,]", " ", line)
+
+
 def _is_a_value(word: str) -> bool:
     return word == QUOTED or (any(isinstance(parse(word, m), float) for m in ".,") and not word.endswith(","))
 
@@ -49,9 +60,11 @@ def _among_numbers(head: list[str], lines: list[str], decimal: str | None, notes
         return ";"
     wholes = [line.partition(",")[0] for line in lines[first:]]
     numbered = len(wholes) > 2 and wholes in ([str(k + one) for k in range(len(wholes))] for one in (0, 1))
-    if numbered or ("," in lines[first - 1] if first else re.match("#.*,", head[0])):
+    names = lines[first - 1] if first else ""
+    doubtful = ", " in names  # as in "Length, cm"
+    if numbered or (not doubtful and ("," in names if first else re.match("#.*,", head[0]))):
         return ","
-    if not first:
+    if doubtful or not first:
         raise ValueError(
             f"a row such as {example} may be one number or two. For two give ',' as `separator`, and for one "
             "give the decimal mark as `decimal` and ';' as `separator`"

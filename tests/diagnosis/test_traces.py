@@ -206,3 +206,13 @@ def test_the_trace_of_a_fit_gets_the_fits_verdict(model, data, more, plain, tmp_
     assert (code, found["verdict"], found["loglik"]) == (0, fit["diagnosis"]["verdict"], fit["loglik"])
     if plain or found["rate"]:
         assert found["rate"] == pytest.approx(fit["rate"], abs=0.01)
+
+
+def test_a_path_that_wanders_and_then_settles_is_no_cycle():
+    wandering = np.r_[np.ones(60), 1 + 0.3 * np.sin(2.0 * np.arange(14)), 1 + 10.0 ** -np.arange(3, 15, 3)]
+    trace = {
+        "loglik": -100 - 0.3 ** np.arange(len(wandering)),
+        "mu": 2 - 0.5 ** np.arange(78),
+        "b": wandering,
+    }
+    assert diagnose(trace).verdict != "cycling"

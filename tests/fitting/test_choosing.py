@@ -55,6 +55,8 @@ def test_what_is_surely_no_data_is_left_out_with_a_note(model, name, values):
         ("gaussian-mixture", "class", ROWS % 3),
         ("gaussian-mixture", "site", LETTERS[ROWS // 40]),
         ("poisson-hmm", "year", ROWS + 1900),
+        ("gaussian-hmm", "time", ROWS / 2),
+        ("latent-class", "email", np.where(ROWS % 3, "", np.char.add(ROWS.astype(str), "@example.org"))),
     ],
     ids=named,
 )
@@ -68,6 +70,9 @@ def test_labels_and_times_are_left_out_where_the_model_has_no_use_for_them(model
         ("gaussian-mixture", "k", ROWS + 1900, "number the rows"),
         ("gaussian-mixture", "k", RNG.permutation(N), "number the rows"),
         ("gaussian-mixture", "k", np.cumsum(ROWS % 3 + 1), "number the rows"),
+        ("gaussian-mixture", "time", ROWS % 30 / 2, "even steps"),
+        ("gaussian-hmm", "time", np.cumsum(NOISE[2] ** 2), "only rises"),
+        ("latent-class", "when", np.datetime64("2020-01-01") + ROWS % 28, "28 different values"),
         ("gaussian-mixture", "kind", ROWS % 3, "may be labels"),
         ("gaussian-mixture", "Day", ROWS % 31, "name is that of a label"),
         ("gaussian-mixture", "target", ROWS**2 % 97, "name is that of a label"),
@@ -96,6 +101,7 @@ def test_a_doubtful_column_is_refused_until_an_option_settles_it(model, name, va
 @pytest.mark.parametrize(
     ("model", "name", "values", "message"),
     [
+        ("gaussian-mixture", "id", np.array([*ROWS[1:], "Mittel"], dtype=object), "summaries"),
         ("gaussian-mixture", "mass", np.char.add(ROWS.astype(str), " kg"), "meant as a number"),
         ("gaussian-mixture", "lead", np.where(ROWS % 9, "n.d.", "0.7"), "must hold numbers"),
         ("censored-normal", "arm", LETTERS[ROWS % 3], "columns of 0 and 1"),
@@ -113,6 +119,7 @@ def test_text_that_may_matter_is_not_dropped(model, name, values, message):
     [
         *(("gaussian-mixture", name, NOISE[2]) for name in ("humid", "heat index", "NO", "target")),
         ("gaussian-mixture", "weight", 50 + ROWS**2 % 47),
+        ("gaussian-mixture", "income_per_month", ROWS**2 % 47),
         ("poisson-mixture", "visits", ROWS % 4),
         ("censored-normal", "group", ROWS % 2),
         ("censored-normal", "treated", np.where(ROWS % 2, "TRUE", "FALSE")),
@@ -148,6 +155,24 @@ def test_a_code_for_a_missing_value_is_not_fitted_unasked(code):
         fit("missing-normal", coded)
     assert fit("missing-normal", coded, missing=code).loglik == fit("missing-normal", data).loglik
     assert (prepare("missing-normal", coded, {"missing": "NA"}).arguments["x"]["Ozone"] == code).any()
+
+
+def test_each_code_is_asked_about_and_can_be_kept_to_its_column():
+    data = {"kg": 60.0 + ROWS**2 % 47, "score": np.r_[998, 999, -99, 20 + NOISE[0, 3:]]}
+    data["kg"][5] = 99
+    codes = []
+    for code in -99, 998, 999:
+        with pytest.raises(ValueError, match=f"'score={code}' as `missing`"):
+            prepare("missing-normal", data, {"missing": codes})
+        codes.append(f"score={code}")
+    found = prepare("missing-normal", data, {"missing": [*codes, "score=99"]})
+    assert [int(np.isnan(column).sum()) for column in found.arguments["x"].values()] == [0, 3]
+    assert found.table.notes == ["Cells with a code for a missing value: 3 in column 'score'."]
+
+
+def test_times_that_start_again_in_each_sequence_are_left_out():
+    data = {"subject": ROWS // 30, "time": ROWS % 30, "y": NOISE[0]}
+    assert list(prepare("gaussian-hmm", data, {"sequence": "subject"}).arguments["x"]) == ["y"]
 
 
 def answers(usual, *odd, **options):

@@ -72,6 +72,8 @@ ORDINARY = {
     "repeated names": PLAIN.replace("20\n", "20\na,b\n"),
     "total": PLAIN + "Total,60\n",
     "mean and total": PLAIN + "\nMean,30\nSum:,60\n",
+    "total and count": PLAIN + "Total,60\nCount,2\n",
+    "mean and spread": PLAIN + "Avg,30\nStd. Dev.,14\nN,2\n",
     "footnote": PLAIN + "Measured by hand\n",
     "footnotes": PLAIN + "\nSource: survey, 2020\n* rounded,\n",
 }
@@ -184,6 +186,9 @@ def test_whatever_is_skipped_gets_a_note_and_rows_keep_their_places(table):
         ("a;b\n8.064;1\n408;2\n", "8.064, whose mark may be", {"decimal": ","}, [8064, 408]),
         ("a\tb\n8.064\t1\n408\t2\n", "8.064, whose mark may be", {"decimal": "."}, [8.064, 408]),
         ("0,1,2\n1,1,0\n0,0,2\n", "data or the names", {"header": 0}, [0, 1, 0]),
+        ("1990,2000,2015\n5,1,3\n7,2,1\n", "data or the names", {"header": 1}, [5, 7]),
+        ("0,7,28\n5.5,1.5,3.5\n7,2.5,1.5\n", "data or the names", {"header": 1}, [5.5, 7]),
+        ("Length, cm\n188,61\n187,5\n", "one number or two", {"decimal": ","}, [188.61, 187.5]),
         ("2019;2020\n5,5;1\n7;2\n", "data or the names", {"header": 1}, [5.5, 7]),
     ],
 )
@@ -275,3 +280,19 @@ def test_logs(tmp_path, names, line):
     lines = [line.format(k=k, v=v, minus=-v, gain=0.5 if k else "") for k, v in enumerate(logliks)]
     (path := tmp_path / "log.txt").write_text(names + "\n".join(lines) + "\nIt converged after 4 steps\n")
     assert read_trace(path).logliks.tolist() == logliks
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "iter={} loglik={}",
+        "Iteration {}, loglik: {}",
+        "12:30:01 iter={},loglik={},runtime_s=0.5",
+        "iter: {} | loglik: {} | total_seconds: 0.5",
+    ],
+)
+def test_lines_of_a_log_that_name_their_numbers(tmp_path, line):
+    logliks = [-9.5, -4.25, -3.125, -3.0625]
+    (tmp_path / "em.log").write_text("\n".join(map(line.format, range(4), logliks)))
+    trace = read_trace(tmp_path / "em.log")
+    assert (trace.steps.tolist(), trace.logliks.tolist(), trace.names) == ([0, 1, 2, 3], logliks, [])
