@@ -54,9 +54,13 @@ def require(name: str, array: Any, valid: Any, rule: str) -> None:
 
 
 def whole(name: str, value: Any, least: int, most: int | None = None) -> int:
-    """`value` as an int from `least` to `most`."""
+    """`value` as an int from `least` to `most`. A float such as 1e4 will do."""
     try:
-        number = operator.index(value)
+        number = (
+            int(value)
+            if isinstance(value, float) and value % 1 == 0 and abs(value) < 2**53
+            else operator.index(value)
+        )
     except TypeError:
         raise ValueError(f"{name} must be a whole number, but it is {value!r}") from None
     if number < least:

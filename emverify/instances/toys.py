@@ -39,7 +39,8 @@ def toy(constraint: Constraint, observed: Any = (0.0,)) -> Problem:
 
 def rate_graph(power: int = 2) -> Case:
     """`inst-rate`: the toy on `w = z^power`, whose Łojasiewicz exponent is `1 − 1/(2·power)`."""
-    coefficients = np.zeros((whole("power", power, 1, MOST_POWER) + 1, 2))
+    power = whole("power", power, 1, MOST_POWER)
+    coefficients = np.zeros((power + 1, 2))
     coefficients[1, 0] = coefficients[power, 1] = 1
     return Case(toy(Polynomial(coefficients).curve(-1.25, 1.25)), np.ones(2))
 

@@ -132,8 +132,8 @@ def labels(**axes: int | tuple[int, ...]) -> Symmetry:
     if not axes:
         raise ValueError("labels needs the axis of at least one block, as in labels(means=0)")
     for name, given in axes.items():
-        for axis in given if isinstance(given, tuple) else [given]:
-            whole(f"the axis of {name}", axis, -MOST_AXES, MOST_AXES)
+        each = given if isinstance(given, tuple) else [given]
+        axes[name] = tuple(whole(f"the axis of {name}", axis, -MOST_AXES, MOST_AXES) for axis in each)
 
     def turned(by: int) -> Callable[[Any], Any]:
         return _mapped("axes", {name: partial(np.roll, shift=by, axis=axis) for name, axis in axes.items()})

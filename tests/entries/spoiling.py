@@ -22,7 +22,9 @@ def spoiled(valid, rng):
         yield Spoiled(repr(value), value, False)
     for value in (Junk(), 1 + 2j):
         yield Spoiled(repr(value), value, True)
-    if isinstance(valid, Mapping) and valid:
+    if type(valid) is int:
+        yield Spoiled("as a float", float(valid), False)
+    elif isinstance(valid, Mapping) and valid:
         yield from _mappings(valid, rng)
     elif (array := _numeric(valid)) is not None:
         yield from _arrays(array, rng)
