@@ -46,7 +46,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
         if language == "python":
             if named := re.match(r"# (\w+\.py)\n", code):
                 Path(named[1]).write_text(code, encoding="utf-8")
-            exec(compile(code, f"{page.name}, example {number}", "exec"), vars(module))
+            exec(compile(code, f"<{page.name}, example {number}>", "exec"), vars(module))
         else:
             prompt = r"\$ " if language == "console" else ""
             for line in re.findall(rf"^{prompt}(emverify .*)", code, re.MULTILINE):

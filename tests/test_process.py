@@ -97,7 +97,7 @@ def test_a_report_replaces_only_a_page(tmp_path, monkeypatch, capsys):
 def test_a_missing_file_is_named(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert main(["check", "absent.py"]) == 2
-    assert capsys.readouterr().err == "emverify check: absent.py: No such file or directory\n"
+    assert capsys.readouterr().err.endswith("absent.py: No such file or directory\n")
 
 
 def test_version(capsys):

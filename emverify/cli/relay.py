@@ -36,7 +36,6 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
     event.register("numba:compile", Compilations())
     set_hypothesis_home_dir(os.devnull)  # it would keep only a cache, and can do without
-    gc.freeze()
     gc.set_threshold(50_000)  # collecting as often as usual takes a twentieth of the run
     _tell("tests", len(session.items))
 
