@@ -36,6 +36,8 @@ def run_command(line):
 
 @pytest.mark.parametrize("page", [page for page in DOCS if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
+    if page.name == "libraries.md":
+        pytest.importorskip("sklearn")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path[:])
     for sample in SAMPLES:
