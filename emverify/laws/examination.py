@@ -19,6 +19,7 @@ from emverify.laws.specimen import Specimen
 from emverify.laws.starts import OPENING, descends, opening, repeatable
 from emverify.laws.stationary import explained, settle, stationary
 from emverify.laws.subject import Subject
+from emverify.laws.sums import sums_kept
 from emverify.laws.surrogate import fisher, maximises
 from emverify.laws.twins import symmetric
 from emverify.laws.walking import Breakdown, Walk
@@ -91,6 +92,11 @@ def _apply_laws(specimen: Specimen, found: Examination, rng: np.random.Generator
                 law(specimen)
     limit = _climb(specimen, walk, found, rng, applies)
     found.passed |= {"held", "repeatable"}
+    try:
+        sums_kept(specimen)
+    except Undecided as reason:
+        found.passed.discard("feasible")
+        found.undecided["feasible"] = str(reason)
     if "symmetric" in applies:
         with found.deciding("symmetric"):
             symmetric(specimen, rng)
@@ -138,7 +144,7 @@ def _if_slight(finding: Finding) -> Finding:
 
 
 def _root_cause(specimen: Specimen, finding: Finding, passed: set[str]) -> Finding:
-    """Chance or hidden state can look like any other fault, so rule them out at the witness."""
+    """Chance, hidden state or a lost sum can look like any other fault, so rule them out first."""
     point = finding.witness.get("before", finding.witness.get("stop"))
     if finding.law in ("monotone", "stationary") and point is not None:
         x = specimen.vector(point)
@@ -146,6 +152,8 @@ def _root_cause(specimen: Specimen, finding: Finding, passed: set[str]) -> Findi
         try:
             for _ in range(3 * bool(np.isfinite(output).all())):
                 repeatable(specimen, x, value, output)
+            with suppress(Undecided):
+                sums_kept(specimen)
         except Violation as violation:
             return violation.finding
     if finding.law == "monotone" and descends(specimen):

@@ -35,10 +35,8 @@ def pieces_of(layout: Layout, points: Array, slack: float, kin: list[list[str]])
             (whole if kind in ("simplex", "spd") else loose).append(Piece(kind, entries, guessed))
     taken = np.zeros(layout.size, dtype=bool)
     free = [piece.entries for piece in loose if piece.guessed or piece.kind != "real"]
-    groups = [np.stack([places[n] for n in names], -1).ravel() for names in kin if _alike(layout, names)]
-    rows = list(_hidden_rows(free, groups, points, slack, taken))
-    for length in sorted({len(row) for row in rows}):
-        whole.append(Piece("simplex", np.array([row for row in rows if len(row) == length]), True))
+    hidden = _hidden_rows(free, _groups(layout, kin), points, slack, taken)
+    whole.extend(Piece("simplex", rows, True) for rows in _by_length(list(hidden)))
     for kind, entries, guessed in loose:
         left = entries[~taken[entries]]
         kinds = _entry_kinds(points[:, left]) if guessed else np.full(len(left), kind)
@@ -66,12 +64,31 @@ def _entry_kinds(values: Array) -> Any:
     return np.where(positive, np.where(below, "probability", "positive"), "real")
 
 
-def _alike(layout: Layout, names: list[str]) -> bool:
-    return len({layout.shapes[name] for name in names}) == 1
+def sums_at(layout: Layout, x: Array, slack: float, kin: list[list[str]], among: Any) -> list[Indices]:
+    """Stacks of rows that sum to one at the single point `x`, of the entries in the mask `among`."""
+    free = list(layout.split(np.arange(layout.size)).values())
+    return _by_length(list(_hidden_rows(free, _groups(layout, kin), x[None], slack, ~among, moving=False)))
+
+
+def _groups(layout: Layout, kin: list[list[str]]) -> list[Indices]:
+    places = layout.split(np.arange(layout.size))
+    alike = (names for names in kin if len({layout.shapes[name] for name in names}) == 1)
+    return [np.stack([places[name] for name in names], -1).ravel() for names in alike]
+
+
+def _by_length(rows: list[Indices]) -> list[Indices]:
+    lengths = sorted({len(row) for row in rows})
+    return [np.array([row for row in rows if len(row) == length]) for length in lengths]
 
 
 def _hidden_rows(
-    free: list[Indices], groups: list[Indices], points: Array, slack: float, taken: Any
+    free: list[Indices],
+    groups: list[Indices],
+    points: Array,
+    slack: float,
+    taken: Any,
+    *,
+    moving: bool = True,
 ) -> Iterator[Indices]:
     """Entries that always sum to one: along any axis, inside a packed vector, or across blocks."""
     if not free:
@@ -86,7 +103,7 @@ def _hidden_rows(
         ends = np.minimum(np.searchsorted(mean, mean + 1 - slack), len(order))
         for first in np.flatnonzero((np.abs(totals[:, ends] - totals - 1) <= slack).all(axis=0)):
             row = order[first : ends[first]]
-            if len(row) > 1 and not taken[row].any() and np.ptp(points[:, row], axis=0).any():
+            if len(row) > 1 and not taken[row].any() and (not moving or np.ptp(points[:, row], axis=0).any()):
                 taken[row] = True
                 yield row
 
@@ -110,12 +127,30 @@ def described(layout: Layout, pieces: list[Piece]) -> dict[str, set[str]]:
     kinds = np.empty(layout.size, dtype=object)
     for piece in pieces:
         kinds[piece.entries] = piece.kind
-    return {name: set(kinds[layout.places[name]]) for name in layout.guessed}
+    found = {name: set(kinds[layout.places[name]]) for name in layout.guessed}
+    sums = np.full(layout.size, -1)  # for each share, the first entry of its sum
+    for piece in pieces:
+        if piece.kind == "simplex":
+            sums[piece.entries] = piece.entries.min(axis=-1, keepdims=True)
+    for name, block in layout.split(np.arange(layout.size)).items():
+        if found.get(name) == {"simplex"}:
+            found[name] = {_simplex_name(block, sums)}
+    return found
+
+
+def _simplex_name(block: Indices, sums: Indices) -> str:
+    """Plain "simplex" is kept for what it means in `kinds`: the last axis."""
+    for axis in reversed(range(block.ndim)):
+        whole = (sums == block.flat[0]).sum() == block.shape[axis]
+        if whole and (sums[block] == block.min(axis=axis, keepdims=True)).all():
+            return "simplex" if axis == block.ndim - 1 else f"simplex along axis {axis}"
+    return "simplex along no one axis"
 
 
 def summarised(kinds: set[str]) -> str:
     """One block's guesses over all its entries and cases, as the widest of them."""
     if "log simplex" in kinds:
         return "log simplex"
-    widest = next((kind for kind in ("real", "positive", "probability", "spd") if kind in kinds), "simplex")
-    return widest + (" (partly simplex)" if "simplex" in kinds and widest != "simplex" else "")
+    simplices = sorted(kind for kind in kinds if kind.startswith("simplex"))
+    widest = next((kind for kind in ("real", "positive", "probability", "spd") if kind in kinds), None)
+    return widest + " (partly simplex)" * bool(simplices) if widest else " or ".join(simplices)

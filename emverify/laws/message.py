@@ -4,6 +4,7 @@ import shlex
 import textwrap
 
 from emverify.laws.findings import Finding, LawResult, Report
+from emverify.laws.wording import RESTART
 
 WIDTH = 100
 MOST_GUESSES = 10
@@ -58,7 +59,7 @@ def _summary(report: Report) -> list[str]:
     else:
         head = f"UNDECIDED  nothing failed, but too few of {cases} could be decided"
     lines = [head, *(line for law in applied for line in _law(law))]
-    if report.verdict != "pass":
+    if any(law.outcome == "undecided" and RESTART not in law.reason for law in applied):
         lines += _wrapped("Let make give more rows, fewer components or better starts.")
     return lines
 

@@ -35,10 +35,10 @@ class Subject:
     loglik: Callable[[Any, Any], float]
     kinds: Kinds = None
     log_prior: Callable[[Any], float] | None = None
-    fixed: Collection[str] | Mapping[str, Any] = ()
+    fixed: Collection[str] | Mapping[str, Any] | None = ()
     claim: str = "ascent"
     floors: Mapping[str, float] | None = None
-    symmetries: Sequence[Symmetry] = ()
+    symmetries: Sequence[Symmetry] | None = ()
     q: Callable[[Any, Any], Callable[[Any], float]] | None = None
     sample: Callable[[Any, Any, Any], Any] | None = None
     reference: Callable[[Any, Any], Any] | None = None
@@ -56,14 +56,18 @@ class Subject:
         one_of("claim", self.claim, WAIVED)
         typed("kinds", self.kinds, Mapping | str | None, "a dict from names of blocks to kinds")
         typed("floors", self.floors, Mapping | None, "a dict from names of blocks to numbers")
-        for name in typed("fixed", self.fixed, Collection, "a list of names of blocks"):
+        typed("fixed", self.fixed, Collection | None, "a list of names of blocks")
+        for name in () if self.fixed is None else self.fixed:
             typed("each name in fixed", name, str, "text")
-        for symmetry in typed("symmetries", self.symmetries, Sequence, "a list such as [row_order()]"):
+        typed("symmetries", self.symmetries, Sequence | None, "a list such as [row_order()]")
+        for symmetry in self.symmetries or ():
             typed("each of symmetries", symmetry, Symmetry, "a Symmetry, such as row_order()")
 
     @property
     def holds(self) -> Mapping[str, Any]:
         """For each block that is held, True or the mask of its held entries."""
+        if self.fixed is None:
+            return {}
         if isinstance(self.fixed, Mapping):
             return self.fixed
         return dict.fromkeys([self.fixed] if isinstance(self.fixed, str) else self.fixed, True)

@@ -16,7 +16,7 @@ from emverify.validation import typed
 
 
 def symmetric(specimen: Specimen, rng: np.random.Generator) -> None:
-    for symmetry in specimen.subject.symmetries:
+    for symmetry in specimen.subject.symmetries or ():
         twin = symmetry.transform(copy.deepcopy(specimen.data), rng)
         typed(f"the result of the transform of {symmetry.name!r} in symmetries", twin, Twin, "a Twin")
         ours, theirs = copy.copy(specimen), copy.copy(specimen)

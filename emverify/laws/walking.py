@@ -12,7 +12,7 @@ from emverify.laws.domain import Breach
 from emverify.laws.findings import Undecided
 from emverify.laws.noise import GAIN, noise, tolerance
 from emverify.laws.specimen import Specimen
-from emverify.laws.wording import FALLS, FEASIBILITY, culprit, steps
+from emverify.laws.wording import FALLS, FEASIBILITY, FLAT, culprit, steps
 from emverify.loop import Run, iterate
 from emverify.methods.blackbox import BlackBox
 from emverify.methods.solve import solve
@@ -113,9 +113,8 @@ def infeasible(specimen: Specimen, broken: Breakdown, detail: str) -> Exception:
     block, proof = None, ["after = advance(before)"]
     if breach := broken.breach:
         block = specimen.domain.block_of(int(breach.entries.flat[0]))
-        flat = "np.concatenate([blocks(after)[name] for name in blocks(before)], axis=None)"
         whole = specimen.domain.is_block(breach.entries)
-        x = f"blocks(after)[{block!r}]" if whole else f"{flat}[np.array({breach.entries.tolist()})]"
+        x = f"blocks(after)[{block!r}]" if whole else f"{FLAT}[np.array({breach.entries.tolist()})]"
         proof += [f"x = {x}", f"assert {breach.test}, x"]
     else:
         proof += [

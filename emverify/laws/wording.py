@@ -12,7 +12,9 @@ from emverify.numerics import Array
 PRIOR = "If step uses a prior, pass log_prior=."
 RIDGE = 'If it adds a ridge, set that to zero for the check, or pass claim="heuristic".'
 FLOOR = 'If it keeps to a floor, pass floors=; to any other set, claim="constrained".'
+RESTART = "let make give a random start that sums to one only as the model needs."
 FALLS = (PRIOR, RIDGE, FLOOR)
+FLAT = "np.concatenate([blocks(after)[name] for name in blocks(before)], axis=None)"  # in a proof
 FEASIBILITY = ("If the parameters may lie there, correct kinds=.",)
 
 

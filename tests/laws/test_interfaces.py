@@ -197,3 +197,9 @@ def test_strategies_name_a_bad_argument(options):
 def test_our_own_models_obey_the_laws_of_exact_em(entry):
     report = entry.check(cases=10)
     assert report.verdict == "pass", str(report)
+
+
+def test_none_declares_nothing(checked):
+    report = checked(fixed=None, symmetries=None, cases=2)
+    assert report
+    assert {report.laws[law].outcome for law in ("held", "symmetric")} == {"not applicable"}
