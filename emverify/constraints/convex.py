@@ -10,7 +10,7 @@ import numpy as np
 from emverify.constraints.constraint import Constraint, Minimiser, Optimum
 from emverify.numerics import FEASIBLE, Array, row_space
 from emverify.smooth import Smooth
-from emverify.smooth.limits import LARGEST, MOST_ENTRIES, moderate, spatial
+from emverify.smooth.limits import LARGEST, MOST_ENTRIES, moderate, spatial, with_axes
 from emverify.smooth.minimise import Descent, Region, descent
 from emverify.validation import positive, require, settle, whole, within
 
@@ -75,15 +75,21 @@ class Unconstrained(Convex):
 
 @dataclass(frozen=True, eq=False)
 class Box(Convex):
-    """`lower ≤ θ ≤ upper`, entry by entry. A bound may be infinite. Raises `ValueError` if it is empty."""
+    """`lower ≤ θ ≤ upper`, entry by entry. A bound may be infinite, or one number for every entry.
+
+    Raises `ValueError` if it is empty.
+    """
 
     lower: Array
     upper: Array
 
     def __post_init__(self) -> None:
-        lower = moderate("lower", self.lower, (None,), infinite=True)
-        within("lower", len(lower), MOST_FACED_DIMENSIONS, "dimensions")
-        upper = moderate("upper", self.upper, lower.shape, infinite=True)
+        lower, upper = _bound("lower", self.lower), _bound("upper", self.upper)
+        size = len(lower) if np.ndim(self.lower) else len(upper)
+        lower = np.full(size, lower)
+        upper = (
+            moderate("upper", upper, (size,), infinite=True) if np.ndim(self.upper) else np.full(size, upper)
+        )
         open_enough = (lower <= upper) & (lower < np.inf) & (upper > -np.inf)
         require("lower", lower, open_enough, "must leave room below upper, or the box is empty")
         settle(self, lower=lower, upper=upper)
@@ -102,16 +108,25 @@ class Box(Convex):
         return x.clip(self.lower, self.upper)
 
 
+def _bound(name: str, value: Any) -> Array:
+    bound = moderate(name, with_axes(name, value, 1), (None,), infinite=True)
+    within(name, len(bound), MOST_FACED_DIMENSIONS, "dimensions")
+    return bound
+
+
 @dataclass(frozen=True, eq=False)
 class Affine(Convex):
-    """`matrix·θ = values`. Equations may repeat each other. Raises `ValueError` if they contradict."""
+    """`matrix·θ = values`. A flat list and a number are one equation.
+
+    Equations may repeat each other. Raises `ValueError` if they contradict.
+    """
 
     matrix: Array
     values: Array
 
     def __post_init__(self) -> None:
         matrix = _equations(self.matrix)
-        values = moderate("values", self.values, (len(matrix),))
+        values = moderate("values", with_axes("values", self.values, 1), (len(matrix),))
         settle(self, matrix=matrix, values=values)
         rows, limits = _balanced(matrix, values, "values")
         anchor = np.linalg.lstsq(rows, limits)[0].astype(float)
@@ -125,7 +140,7 @@ class Affine(Convex):
 class Polytope(Convex):
     """`matrix·θ ≤ limits`, with equality in the first `equalities` rows. It need not be bounded.
 
-    Raises `ValueError` if it is empty.
+    A flat list and a number are one row. Raises `ValueError` if it is empty.
     """
 
     matrix: Array
@@ -135,7 +150,7 @@ class Polytope(Convex):
     def __post_init__(self) -> None:
         matrix = _equations(self.matrix)
         within("matrix", matrix.shape[1], MOST_FACED_DIMENSIONS, "dimensions")
-        limits = moderate("limits", self.limits, (len(matrix),))
+        limits = moderate("limits", with_axes("limits", self.limits, 1), (len(matrix),))
         equalities = whole("equalities", self.equalities, 0)
         if equalities > len(matrix):
             raise ValueError(f"equalities is {equalities}, but matrix has only {len(matrix)} rows")
@@ -146,7 +161,7 @@ class Polytope(Convex):
 
 
 def _equations(matrix: Any) -> Array:
-    checked = spatial("matrix", matrix, (None, None))
+    checked = spatial("matrix", with_axes("matrix", matrix, 2), (None, None))
     within("matrix", len(checked), MOST_ROWS, "rows")
     return checked
 

@@ -11,7 +11,7 @@ from emverify.families.family import Family
 from emverify.families.spans import blocks, joint_span
 from emverify.numerics import Array
 from emverify.smooth import Curvature, Taylor
-from emverify.smooth.limits import MOST_DIMENSIONS, moderate
+from emverify.smooth.limits import MOST_DIMENSIONS, moderate, with_axes
 from emverify.validation import numbers, require, settle, within
 
 MOST_OUTCOMES = 10**7
@@ -22,8 +22,8 @@ MOST_PRODUCTS = 5 * 10**9  # in one information matrix, which then takes under a
 class Finite(Family):
     """Outcome i has probability proportional to `weights[i] * exp(θ·statistics[i])`.
 
-    `statistics` has one row for each outcome. `weights` are 1 by default. An outcome of weight zero is
-    impossible, and plays no part in minimality.
+    `statistics` has one row for each outcome, or in one dimension a number. `weights` are 1 by default. An
+    outcome of weight zero is impossible, and plays no part in minimality.
     """
 
     statistics: Array
@@ -31,7 +31,9 @@ class Finite(Family):
 
     def __post_init__(self) -> None:
         _require_size(getattr(self.statistics, "shape", ()))
-        statistics = moderate("statistics", self.statistics, (None, None))
+        given = with_axes("statistics", self.statistics, 1)
+        given = np.asanyarray(given)[:, None] if given.ndim == 1 else given
+        statistics = moderate("statistics", given, (None, None))
         _require_size(statistics.shape)
         size, n = statistics.shape
         weights = np.ones(size) if self.weights is None else numbers("weights", self.weights, (size,))

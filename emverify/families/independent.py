@@ -11,7 +11,7 @@ import numpy as np
 from emverify.families.family import Family, require_family
 from emverify.numerics import Array
 from emverify.smooth import Curvature, Taylor, outside
-from emverify.smooth.limits import MOST_DIMENSIONS, dimension_count, spatial
+from emverify.smooth.limits import MOST_DIMENSIONS, dimension_count, spatial, with_axes
 from emverify.validation import positive, settle, typed, within
 
 LARGEST_EXPONENT = 700
@@ -48,7 +48,7 @@ class Gamma(Family):
     shapes: Array
 
     def __post_init__(self) -> None:
-        shapes = positive("shapes", spatial("shapes", self.shapes, (None,)), (None,))
+        shapes = positive("shapes", spatial("shapes", with_axes("shapes", self.shapes, 1), (None,)), (None,))
         settle(self, shapes=shapes, dimension=len(shapes), span=np.eye(len(shapes)))
 
     @property

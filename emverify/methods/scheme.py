@@ -14,6 +14,7 @@ from emverify.methods.inexact import Inexact
 from emverify.numerics import TIED, Array
 from emverify.regularizers import Regularizer
 from emverify.smooth import Smooth, Sum
+from emverify.smooth.limits import with_axes
 from emverify.ties import TieRule, nearest
 from emverify.validation import numbers, positive, reals, typed
 
@@ -148,7 +149,8 @@ def _rises(function: Smooth, tilt: Array, old: Array, new: Array) -> bool:
 
 
 def checked_start(start: Any, constraint: Constraint) -> Array:
-    x = numbers("start", start, (constraint.dimension,))
+    n = constraint.dimension
+    x = numbers("start", with_axes("start", start, 1) if n == 1 else start, (n,))
     if not constraint.contains(x):
         raise ValueError(
             f"start is outside the constraint set: it is {x}, and constraint.project(start) is "

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import erfcx, gammaincc, gammaln, hyp1f1, log_ndtr, roots_laguerre
+from scipy.special import erfcx, gammaincc, gammaln, hyp1f1, log_ndtr, roots_laguerre, xlogy
 
 from emverify.families import Family, FullGaussian, Gamma, Gaussian
 from emverify.families.family import Derived
@@ -17,7 +17,7 @@ from emverify.missing.sums import Hidden
 from emverify.numerics import Array
 from emverify.smooth import Taylor, outside
 from emverify.smooth.limits import moderate
-from emverify.validation import one_of, positive, require, settle
+from emverify.validation import one_of, require, settle
 
 _FAR_NODES, _FAR_WEIGHTS = roots_laguerre(24)
 
@@ -44,7 +44,9 @@ class Censored:
         if not isinstance(family, Gaussian | FullGaussian | Gamma) or data_width(family) != 1:
             unsupported(self, family, "a Gaussian, FullGaussian or Gamma family of one variable")
         if isinstance(family, Gamma):
-            positive("values", self.values, (None,))
+            uninformative = (self.values == 0) & self.censored & (self.side == "right")
+            rule = "must be positive, or zero and censored on the right"
+            require("values", self.values, (self.values > 0) | uninformative, rule)
         else:
             require_near_zero(family, np.eye(1), self.values[:, None], "values")
         exact, limits = self.values[~self.censored], self.values[self.censored]
@@ -97,7 +99,7 @@ def _gamma_tail(family: Any, limits: Array, sign: int, theta: Array) -> Taylor:
         return outside(1)
     a, rate = float(family.shapes[0]), -theta[0]
     z = rate * limits
-    log_edge = a * np.log(z) - z - gammaln(a)
+    log_edge = xlogy(a, z) - z - gammaln(a)
     log_mass = _log_gamma_mass(a, z, log_edge, sign)
     shift = sign * np.exp(log_edge - log_mass)
     variance = a + shift * (1 + z - a - shift)

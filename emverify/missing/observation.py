@@ -13,8 +13,8 @@ from emverify.families import Family
 from emverify.families.family import Derived, require_family
 from emverify.numerics import Array, Indices, complement, row_space
 from emverify.smooth import Smooth, Sum, Taylor, outside
-from emverify.smooth.limits import MOST_ENTRIES, moderate, spatial
-from emverify.validation import function, positive, reals, settle, typed, within
+from emverify.smooth.limits import MOST_ENTRIES, moderate, spatial, with_axes
+from emverify.validation import function, positive, settle, typed, within
 
 Part = tuple[float, Indices | None, Family]
 
@@ -100,7 +100,9 @@ def _add_blocks(whole: Smooth, local: Sequence[tuple[float, Indices, Any, Family
 def rows_of(name: str, values: Any, width: int | None) -> Array:
     """Observations as rows. A flat list is one observation."""
     within(name, getattr(values, "size", 0), MOST_ENTRIES, "entries")
-    return spatial(name, np.atleast_2d(reals(name, values)), (None, width), nan=True)
+    if hasattr(values, "isna"):  # pandas, whose NA is no float
+        values = np.where(values.isna(), np.nan, values)
+    return spatial(name, with_axes(name, values, 2), (None, width), nan=True)
 
 
 def equal_rows(keys: Any) -> tuple[Indices, Indices]:

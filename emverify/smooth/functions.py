@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from emverify.numerics import ALGEBRAIC, EPS, Array
-from emverify.smooth.limits import dimension_count, moderate, spatial
+from emverify.smooth.limits import dimension_count, moderate, spatial, with_axes
 from emverify.validation import flag, function, numbers, settle, typed
 
 Taylor = tuple[float, Array, Array]
@@ -82,7 +82,7 @@ class Smooth:
 
     def point(self, name: str, x: Any) -> Array:
         # A user's argument as a point of this function's space.
-        return numbers(name, x, (self.dimension,))
+        return numbers(name, with_axes(name, x, 1) if self.dimension == 1 else x, (self.dimension,))
 
     @np.errstate(over="ignore", invalid="ignore")
     def _inside(self, name: str, x: Array) -> Taylor:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from emverify.numerics import Array
-from emverify.validation import numbers, require, whole, within
+from emverify.validation import numbers, reals, require, whole, within
 
 MOST_DIMENSIONS = 1000
 MOST_ENTRIES = 5 * 10**7
@@ -28,6 +28,14 @@ def spatial(name: str, value: Any, shape: tuple[int | None, ...], **allowed: boo
     array = moderate(name, value, shape, **allowed)
     within(name, array.shape[-1], MOST_DIMENSIONS, "dimensions")
     return array
+
+
+def with_axes(name: str, value: Any, count: int) -> Any:
+    """`value` with at least `count` axes: a number is a list of one, and a flat list is one row."""
+    if getattr(value, "ndim", 0) >= count:
+        return value
+    within(name, getattr(value, "size", 0), MOST_ENTRIES, "entries")
+    return np.array(reals(name, value), ndmin=count, copy=None)
 
 
 def dimension_count(name: str, value: Any) -> int:

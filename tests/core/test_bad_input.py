@@ -1,6 +1,7 @@
 """Each error names the argument and the cause."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import emverify
@@ -61,6 +62,11 @@ ERRORS = [
     ("lower must leave room below upper, or the box is empty", lambda: constraints.Box([1], [0])),
     ("matrix and values give an empty set", lambda: constraints.Affine([[1, 1], [2, 2]], [1, 3])),
     ("matrix and limits give an empty set", lambda: constraints.Polytope([[1], [-1]], [0, -1])),
+    (r"upper must have shape \(2,\)", lambda: constraints.Box([0, 0], [1])),
+    (r"values must have shape \(2,\)", lambda: constraints.Affine(np.eye(2), 0)),
+    (r"start must have shape \(2,\), but has shape \(\)", lambda: emverify.solve(PLAIN, 0)),
+    ("values must be positive", lambda: missing.Censored([0], [1], "left").condition(LIFETIMES.family)),
+    ("values must be positive", lambda: missing.Censored([0], [0]).condition(LIFETIMES.family)),
     ("radius must be positive", lambda: constraints.Ball([0], -1)),
     (
         "constraint has dimension 1, but family",
@@ -98,3 +104,45 @@ def test_wrong_types_name_the_argument():
         emverify.Problem([[0], [1]], SEEN)
     with pytest.raises(ValueError, match="constraint must be a set"):
         emverify.Problem(TRIANGLE, SEEN, ([0, 0], [1, 1]))
+
+
+@pytest.mark.parametrize(
+    ("short", "full"),
+    [
+        (constraints.Box([-1, 0], np.inf), constraints.Box([-1, 0], [np.inf, np.inf])),
+        (constraints.Box(-1, [1, 2]), constraints.Box([-1, -1], [1, 2])),
+        (constraints.Box(-1, 1), constraints.Box([-1], [1])),
+        (constraints.Affine([1, -1], 2), constraints.Affine([[1, -1]], [2])),
+        (constraints.Polytope([1, -1], 2), constraints.Polytope([[1, -1]], [2])),
+    ],
+)
+def test_short_forms_give_the_same_set(short, full):
+    np.testing.assert_array_equal(short.region.rows, full.region.rows)
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Series])
+def test_one_dimension_needs_no_brackets(form):
+    problem = emverify.Problem(families.Finite(form([0, 1, 2, 3])), missing.Grouped([0, 0, 1, 1], [3, 5]))
+    run = emverify.solve(problem, 0)
+    assert run.params == pytest.approx([np.log(5 / 3) / 2])
+    assert problem.loglik(run.params[0]) == pytest.approx(run.loglik)
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "Float64", "object"])
+def test_pandas_na_is_a_hidden_entry(dtype):
+    frame = pd.DataFrame([[1, pd.NA], [2, 3]], dtype=dtype)
+    for rows in (
+        missing.Hidden(frame).values,
+        missing.Sums([0, 1], frame).totals,
+        missing.Linear(np.eye(2), frame).values,
+    ):
+        np.testing.assert_array_equal(rows, [[1, NAN], [2, 3]])
+    np.testing.assert_array_equal(missing.Hidden(frame.iloc[0]).values, [[1, NAN]])
+
+
+@pytest.mark.parametrize("shape", [0.5, 1, 3])
+def test_a_time_censored_at_zero_says_nothing(shape):
+    seen = missing.Censored([0, 2, 3], [1, 0, 1]), missing.Censored([2, 3], [0, 1])
+    given, without = (emverify.solve(emverify.Problem(families.Gamma(shape), part), -1) for part in seen)
+    assert given.params == pytest.approx(without.params)
+    assert given.loglik == pytest.approx(without.loglik)
