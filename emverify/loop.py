@@ -18,11 +18,17 @@ Status = Literal["converged", "stalled", "max_iter", "unbounded", "boundary", "c
 ADVICE: dict[Status, str] = {
     "converged": "The estimated distance to the limit is below tol. The limit may still be a saddle.",
     "stalled": "Rounding ended the steps before the limit was within tol. It is very flat, or at infinity.",
-    "max_iter": "The run used all its steps. Raise max_iter, or go on from params.",
+    "max_iter": "The run used all its steps. Go on from params, with accelerate=True if it was slow: "
+    "more plain steps do not help where the maximum is very flat or at infinity.",
     "unbounded": "The parameter is leaving for infinity: there is no maximum this way. Constrain it.",
     "boundary": "The parameter is heading for the edge of its domain. Constrain it to stay inside.",
     "collapsed": "A variance is going to zero as the likelihood grows without bound. Set a floor or restart.",
     "nonfinite": "The next step has no finite log-likelihood. params is the last point that has one.",
+}
+# For a run that left at its first step, and so shows no trend.
+NO_STEP: dict[Status, str] = {
+    "unbounded": "The next M step has no maximum: it rises all the way to infinity. Constrain the parameter.",
+    "boundary": "The next M step has no maximum: it rises to the domain's edge. Constrain the parameter.",
 }
 
 
@@ -69,7 +75,10 @@ class Run(Displayed):
     def message(self) -> str:
         """What `status` means, and what to do about it."""
         caveat = "" if self.global_steps else " Some M steps are only known to be locally optimal."
-        return ADVICE[self.status] + caveat
+        if self.status not in NO_STEP:
+            return ADVICE[self.status] + caveat
+        advice = (ADVICE if self.iterations else NO_STEP)[self.status]
+        return f"{advice} params is only the last iterate, and no estimate.{caveat}"
 
 
 class Method(Protocol):

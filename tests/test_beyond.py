@@ -96,6 +96,26 @@ def test_the_number_of_observations_does_not_change_the_steps(scale):
     np.testing.assert_allclose(many.params, few.params, atol=1e-10)
 
 
+@pytest.mark.parametrize("constraint", [None, constraints.Box([0.01], [0.99])])
+@pytest.mark.parametrize(("order", "word"), [(1, "gradient"), (2, "Hessian")])
+@pytest.mark.parametrize("factor", [-1, 0, 1.01])
+def test_a_wrong_derivative_of_one_logit_is_named(constraint, order, word, factor):
+    def slipped(theta):
+        parts = linkage(theta)
+        parts[order][3] *= factor
+        return parts
+
+    with pytest.raises(ValueError, match=f"logits returns a wrong {word}"):
+        solve(LogitProblem(slipped, 1, LINKAGE, constraint), [0.5])
+
+
+def test_a_first_step_to_the_edge_says_that_it_has_no_maximum():
+    run = solve(LogitProblem(linkage, 1, missing.Grouped(LINKAGE.groups, [125, 0, 0, 34])), 0.5)
+    assert (run.status, run.iterations) == ("boundary", 0)
+    assert "next M step has no maximum" in run.message
+    assert "no estimate" in run.message
+
+
 def test_default_tie_rule_stays_on_the_self_crossing_curve():
     run = solve(self_crossing(), [-1])
     assert (run.status, run.params[0]) == ("converged", -1)

@@ -4,19 +4,26 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from emverify.constraints import Constraint, Unconstrained
 from emverify.families import Family
 from emverify.loop import FAR, Method, Run, Status, iterate
+from emverify.methods.faces import FADING, Faces, information_ratios
 from emverify.methods.trying import tried
 from emverify.numerics import EPS, TIED, Array, scaled
 from emverify.smooth import Smooth
 
+if TYPE_CHECKING:
+    from emverify.methods.problem import Problem
+
 # The factors by which the information in some direction must have changed since the start.
-VANISHED, FADED, EXPLODED = 1e-12, 1e-6, 1e3
+VANISHED, FADED, DWINDLED, EXPLODED = 1e-12, 1e-6, 0.1, 1e3
 MOST_PROBES = 200
+SPENT = 1e-10  # a gain for each observation that leaves no room for a finite maximum further on
+LOOK_AHEAD_SHARE, LEAST_LOOK_AHEAD = 10, 50  # a short run is not worth a look that costs as much
 
 
 class Fate:
@@ -37,31 +44,51 @@ class Fate:
             run = replace(run, status=status, remaining=math.inf)
         return replace(run, passes=run.passes + self.passes) if self.passes else run
 
-    def in_family(self, family: Family) -> Status:
-        """For EM in an exponential family."""
+    def in_family(self, problem: "Problem", go_on: Callable[[int], Run] | None) -> Status:
+        """For EM in an exponential family. `go_on` takes so many accelerated steps from the run's end."""
         theta, start, constraint, status = self.theta, self.start, self.constraint, self.run.status
+        family = problem.family
 
         def change(origin: Array) -> Array:
-            if found := _ratios(family.taylor(theta)[2], family.taylor(origin)[2]):
+            if found := information_ratios(family.taylor(theta)[2], family.taylor(origin)[2]):
                 return found[0]
             return np.array([family.resolves(theta), 1.0])
 
         if status == "converged":
             if family.atoms is None and self._steps_lead_to_edge(family):
                 return "boundary"
-            # Far enough out, the E step rounds to a face of the hull and the run stands still.
-            if constraint.bounded or family.resolves(theta):
+            if constraint.bounded:
                 return status
             # A constraint may hold the law near a face from the start, and the run then has not left.
             origin = family.interior if isinstance(constraint, Unconstrained) else start
-            return "unbounded" if change(origin)[0] < FADED else status
+            # Far enough out, the E step rounds to a face of the hull and the run stands still.
+            if not family.resolves(theta) and change(origin)[0] < FADED:
+                return "unbounded"
+            return "unbounded" if self._nears_face(problem, origin, math.inf) else status
         least, most = change(start)[[0, -1]]
         stayed_near = math.hypot(*theta) < EXPLODED * (1 + math.hypot(*start))
         if most > EXPLODED and stayed_near and self._steps_lead_to_edge(family):
             return "boundary"
-        if not constraint.bounded and (status == "nonfinite" or least < VANISHED):
+        if constraint.bounded:
+            return status
+        if status == "nonfinite" or least < VANISHED:
             return "unbounded"
+        if least < FADING and self._nears_face(problem, start, SPENT):
+            return "unbounded"
+        # A cell that vanishes like 1/k would take for ever to show it, but leaps get there soon.
+        steps = min(self.run.iterations // LOOK_AHEAD_SHARE, MOST_PROBES)
+        if go_on and least < DWINDLED and steps >= LEAST_LOOK_AHEAD:
+            ahead = go_on(steps)
+            self.passes += ahead.passes
+            if ahead.status == "unbounded":
+                return "unbounded"
         return status
+
+    def _nears_face(self, problem: "Problem", origin: Array, most_gain: float) -> bool:
+        faces = Faces(problem, self.theta)
+        attracted = faces.attract(origin, most_gain)
+        self.passes += faces.passes
+        return attracted
 
     def on_objective(self, objective: Smooth, information: Callable[[Array], Array] | None) -> Status:
         """For any objective. `information` is that of the complete data, if there are any."""
@@ -115,7 +142,7 @@ class Fate:
     def _escapes(self, information: Callable[[Array], Array]) -> bool:
         """Whether the run has gone where the law stands still, and going further that way loses nothing."""
         before = information(self.start)
-        if not (found := _ratios(information(self.theta), before)):
+        if not (found := information_ratios(information(self.theta), before)):
             return False
         faded = found[1][:, found[0] < FADED]
         travel = faded @ (faded.T @ before @ (self.theta - self.start))
@@ -130,14 +157,3 @@ class Fate:
             if not (tried(self.method.evaluate, probe) or [math.nan])[0] >= least:
                 return False
         return True
-
-
-def _ratios(after: Array, before: Array) -> tuple[Array, Array] | None:
-    """The ratios of two informations, least first, and their directions. None if `before` is singular."""
-    from scipy.linalg import eigh
-
-    try:
-        ratios, directions = eigh(after, before)
-    except ValueError:  # LinAlgError is one
-        return None
-    return ratios, directions

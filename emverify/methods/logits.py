@@ -9,6 +9,7 @@ import numpy as np
 
 from emverify.constraints import Constraint
 from emverify.loop import Method
+from emverify.methods.derivatives import require_expansion
 from emverify.methods.inexact import Inexact
 from emverify.methods.proximal import Proximal, ProximalMethod
 from emverify.methods.scheme import StepSizes, checked_constraint
@@ -28,7 +29,8 @@ class LogitProblem:
 
     θ has `dimension` entries. `logits(θ)` returns η, its gradients and its Hessians, with a row for each
     outcome, and an η that is not finite outside the domain. An M step need not be convex: unless the
-    constraint set can be searched in full, it is local, and the run's `global_steps` is false.
+    constraint set can be searched in full, it is local, and the run's `global_steps` is false. `solve` raises
+    ValueError if differences at the run's start or end show that a derivative is wrong.
     """
 
     logits: Callable[[Array], Any]
@@ -92,8 +94,11 @@ class LogitProblem:
         ties: TieRule = nearest,
     ) -> tuple[Method, Array]:
         scheme = Proximal(self.objective, self, self.constraint)
-        method = ProximalMethod(scheme, start, step_sizes, inexact, ties, self._fisher)
+        method = ProximalMethod(scheme, start, step_sizes, inexact, ties, self._check, self._fisher)
         return method, method.start
+
+    def _check(self, theta: Array, _centre: Array) -> None:
+        require_expansion("logits", self._expand, theta)
 
     def _fisher(self, theta: Array) -> Array:
         """The covariance of the complete-data score, which vanishes where θ no longer moves the law."""

@@ -9,7 +9,7 @@ from emverify.constraints import Constraint
 from emverify.constraints.convex import Convex
 from emverify.families import Family
 from emverify.families.family import require_minimal
-from emverify.loop import Method, Run
+from emverify.loop import Method, Run, drive
 from emverify.methods.fate import Fate
 from emverify.methods.inexact import Inexact
 from emverify.methods.scheme import Schedule, Scheme, StepSizes, checked_constraint, checked_start
@@ -151,4 +151,10 @@ class _EM:
         if self.scheme is not None:
             run = self.scheme.record(run)
         fate = Fate(self, self.problem.constraint, self.start, run)
-        return fate.told(lambda: fate.in_family(self.problem.family))
+        go_on = partial(self._go_on, run) if self.scheme is None else None
+        return fate.told(lambda: fate.in_family(self.problem, go_on))
+
+    def _go_on(self, run: Run, steps: int) -> Run:
+        from emverify.methods.acceleration import accelerated
+
+        return drive(accelerated(self.problem, self, run.tol), run.params, max_iter=steps, tol=run.tol)

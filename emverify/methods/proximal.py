@@ -9,9 +9,11 @@ import numpy as np
 
 from emverify.constraints import Constraint
 from emverify.loop import FAR, Method, Run
+from emverify.methods.derivatives import require_functions
 from emverify.methods.fate import Fate
 from emverify.methods.inexact import Inexact
 from emverify.methods.scheme import Schedule, Scheme, StepSizes, checked_constraint, checked_start
+from emverify.methods.trying import tried
 from emverify.numerics import Array
 from emverify.regularizers import Regularizer, quadratic
 from emverify.smooth import Smooth
@@ -27,6 +29,7 @@ class Proximal:
 
     `objective` comes from `emverify.smooth`, and `regularizer` from `emverify.regularizers`: Ψ is
     `|x − x_k|²/2` by default. `solve` runs it, and a run's `logliks` are the values of `−objective`.
+    `solve` raises ValueError if differences at the run's start or end show that a derivative is wrong.
     """
 
     objective: Smooth
@@ -51,8 +54,13 @@ class Proximal:
         inexact: Inexact | None = None,
         ties: TieRule = nearest,
     ) -> tuple[Method, Array]:
-        method = ProximalMethod(self, start, step_sizes, inexact, ties)
+        method = ProximalMethod(self, start, step_sizes, inexact, ties, self._check)
         return method, method.start
+
+    def _check(self, x: Array, centre: Array) -> None:
+        require_functions("objective", self.objective, x)
+        if around := tried(self.regularizer.around, centre):
+            require_functions("regularizer", around[0], x)
 
 
 class ProximalMethod:
@@ -63,13 +71,16 @@ class ProximalMethod:
         step_sizes: StepSizes,
         inexact: Inexact | None,
         ties: TieRule,
+        check: Callable[[Array, Array], None],
         information: Callable[[Array], Array] | None = None,
     ) -> None:
-        """`information` is that of the complete data, if the objective is a likelihood."""
+        """`check(x, centre)` raises for a wrong derivative. `information` is that of any complete data."""
         terms = [(problem.regularizer, Schedule.of("step_sizes", step_sizes))]
         self.scheme = Scheme(problem.objective, terms, problem.constraint, ties, inexact)
-        self.problem, self.information = problem, information
+        self.problem, self.check, self.information = problem, check, information
         self.start = checked_start(start, problem.constraint)
+        with np.errstate(all="ignore"):
+            check(self.start, self.start)
 
     def evaluate(self, x: Array) -> tuple[float, float]:
         value = float(self.problem.objective.taylor(x)[0]) if np.abs(x).max() < FAR else math.nan
@@ -85,5 +96,12 @@ class ProximalMethod:
         return self.scheme.measure(math.dist(old, new) / max(1.0, math.hypot(*new)))
 
     def conclude(self, run: Run) -> Run:
+        # A wrong derivative can be right at the start, above all at zero or at the regularizer's centre.
+        end = run.params
+        with np.errstate(all="ignore"):
+            if run.status != "max_iter" and np.array_equal(end, self.start):
+                end = tried(self.problem.constraint.project, end + np.where(end, end, 1) / 16)
+            if end is not None:
+                self.check(end, self.start)
         fate = Fate(self, self.problem.constraint, self.start, self.scheme.record(run))
         return fate.told(lambda: fate.on_objective(self.problem.objective, self.information))

@@ -1,5 +1,7 @@
 """What a run reports, when it stops, and that it copes with hard starts and odd units."""
 
+import itertools
+import math
 import pickle
 
 import numpy as np
@@ -210,3 +212,117 @@ def test_an_entry_that_settles_near_the_edge_is_no_run_to_it():
     run = emverify.solve(problem, [-1, -2], max_iter=100)
     assert run.params[0] == pytest.approx(-200 / 15_000, rel=0.02)
     assert run.status == "max_iter"
+
+
+def dominance(counts, draws=2, constraint=None):
+    """Only the most dominant of the alleles drawn shows, so the last group's share is a power of one's."""
+    drawn = list(itertools.product(range(len(counts)), repeat=draws))
+    family = families.Finite([[alleles.count(a) for a in range(len(counts) - 1)] for alleles in drawn])
+    return emverify.Problem(family, missing.Grouped([min(alleles) for alleles in drawn], counts), constraint)
+
+
+@pytest.mark.parametrize("accelerate", [False, True])
+@pytest.mark.parametrize(
+    ("problem", "start"),
+    [
+        (dominance([85, 196, 0]), [0, 0]),
+        (dominance([85, 196, 0]), [1, 1]),
+        (dominance([85, 196, 0]), [19.13887054, 20.76159106]),
+        (dominance([85, 196, 0], draws=3), [0, 0]),
+        (dominance([10, 120, 0, 0]), [0, 0, 0]),
+        (dominance([85, 196, 0], constraint=constraints.Affine([1, -1], -2)), [0, 2]),
+        (dominance([85, 196, 0], constraint=constraints.Box([0, 0], np.inf)), [0, 0]),
+    ],
+)
+def test_a_slow_escape_is_unbounded(problem, start, accelerate):
+    run = emverify.solve(problem, start, accelerate=accelerate)
+    assert (run.status, run.remaining) == ("unbounded", np.inf)
+    assert "no estimate" in run.message
+
+
+@pytest.mark.parametrize("rare", [1e-2, 1e-4, 1e-6])
+def test_a_tiny_group_is_no_escape(rare):
+    problem = dominance([85, 196, rare])
+    run = emverify.solve(problem, [0, 0], accelerate=True)
+    assert run.status == "converged"
+    assert problem.family.probabilities(run.params)[-1] == pytest.approx(rare / (281 + rare), rel=1e-5)
+    assert emverify.solve(problem, [0, 0]).status in ("converged", "max_iter")
+
+
+@pytest.mark.parametrize("accelerate", [False, True])
+@pytest.mark.parametrize(
+    ("statistics", "groups", "counts", "start"),
+    [
+        ([[0, 0], [1, 0], [0, 1]], [0, 1, 2], [1, 1e9, 1e9], [0, 0]),
+        ([[0, 0], [1, 0], [0, 1], [-1, 0]], [0, 1, 1, 2], [3, 50, 1], [0, -15]),
+        ([[0, 0], [1, 0], [0, 1]], [0, 1, 1], [3, 5], [0, -15]),
+        (
+            [[1, 2, 1], [1, 2, 0], [1, 2, 1], [0, 0, 1], [2, 1, 0], [2, 2, 2]],
+            [0, 0, 1, 1, 0, 1],
+            [133, 0.013],
+            [2.3, 2.6, -8.7],
+        ),
+    ],
+    ids=["one in a billion", "a far start", "a ridge", "a curved ridge"],
+)
+def test_a_finite_maximum_with_tiny_cells_is_no_escape(statistics, groups, counts, start, accelerate):
+    problem = emverify.Problem(families.Finite(statistics), missing.Grouped(groups, counts))
+    run = emverify.solve(problem, start, accelerate=accelerate)
+    assert run.status == "converged"
+    assert run.loglik == pytest.approx(np.dot(counts, np.log(np.divide(counts, sum(counts)))))
+
+
+def test_a_first_step_without_a_maximum_says_so():
+    problem = emverify.Problem(families.Poisson(3), missing.Sums([0, 0, 1], [[10, 0], [12, 0]]))
+    run = emverify.solve(problem, [0, 0, 0])
+    assert (run.status, run.iterations) == ("unbounded", 0)
+    assert "next M step has no maximum" in run.message
+    assert "only the last iterate, and no estimate" in run.message
+
+
+SHIFTED = smooth.Function(lambda x: (x[0] ** 2, 2 * x + 1, 2), 1)
+BOWL = smooth.Quadratic([[1]], [1])
+
+
+def pull(factor, shift):
+    return regularizers.Custom(lambda x, c: ((x - c) @ (x - c) / 2, factor * (x - c) + shift, factor), 1)
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ([SHIFTED], "objective returns a wrong gradient"),
+        ([smooth.Function(lambda x: (x[0] ** 2, 2 * x, 3), 1)], "objective returns a wrong Hessian"),
+        ([smooth.Sum([(1, BOWL), (2, smooth.Composed(SHIFTED, [[2]]))])], "objective returns a wrong"),
+        ([BOWL, regularizers.Bregman(SHIFTED)], "regularizer returns a wrong gradient"),
+        ([BOWL, pull(1, 0.1)], "regularizer returns a wrong gradient"),
+        ([BOWL, pull(2, 0)], "regularizer returns a wrong gradient"),
+    ],
+)
+@pytest.mark.parametrize("start", [0, 3])
+def test_a_wrong_derivative_is_named(parts, message, start):
+    with pytest.raises(ValueError, match=message):
+        emverify.solve(emverify.Proximal(*parts), start)
+
+
+def single_precision(x):
+    x = np.float32(x[0])
+    return np.cosh(x), np.sinh(x), np.cosh(x)
+
+
+@pytest.mark.parametrize(
+    "expand",
+    [
+        single_precision,
+        lambda x: (1e12 * (np.exp(x[0]) - 1 - x[0]), 1e12 * (np.exp(x) - 1), 1e12 * np.exp(x)),
+        lambda x: (1e9 + x[0] ** 2, 2 * x, 2),
+        lambda x: (x[0] + np.sin(1e8 * x[0]) / 1e8, 1 + np.cos(1e8 * x), -1e8 * np.sin(1e8 * x)),
+        lambda x: (max(x[0] - 1, 0) ** 2, 2 * max(x[0] - 1, 0), 2.0 * (x[0] > 1)),
+        lambda x: (math.sqrt(x[0]) ** 5, 2.5 * x**1.5, 3.75 * x**0.5),
+    ],
+    ids=["single precision", "cancelling", "offset", "ripple", "kink", "raises off the set"],
+)
+@pytest.mark.parametrize("start", [0, 1e-12, 1e-6, 1e-3, 0.3, 1, 7])
+def test_a_correct_derivative_is_not_refused(expand, start):
+    problem = emverify.Proximal(smooth.Function(expand, 1), constraint=constraints.Box(0, 10))
+    assert emverify.solve(problem, start, max_iter=0).params == [start]
