@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from emverify.constraints.constraint import Constraint, Minimiser
+from emverify.constraints.rays import touching, ways_on
 from emverify.constraints.search import Grid, Search
 from emverify.numerics import FEASIBLE, Array
 from emverify.smooth import Quadratic, Smooth
@@ -60,15 +61,10 @@ class Curve(Constraint):
         return self._search(function).minimise
 
     def residual(self, x: Array, gradient: Array) -> float:
-        # The slope along the curve, on every branch through `x`; at an end, only if it leads inwards.
-        slopes = []
-        for node in self._nearest.stationary_nodes(x)[0]:
-            if math.dist(node.point, x) <= FEASIBLE * (1 + math.hypot(*x)):
-                slope = gradient.dot(node.velocity) / (node.speed or 1.0)
-                margin = FEASIBLE * (self.upper - self.lower)
-                forwards, backwards = node.u < self.upper - margin, node.u > self.lower + margin
-                slopes.append(max(-slope * forwards, slope * backwards, 0.0))
-        return float(max(slopes, default=math.inf))
+        # The steepest fall along the curve, on every branch through `x`.
+        nodes = [n for n in self._nearest.stationary_nodes(x)[0] if math.dist(n.point, x) <= touching(x)]
+        rays = [ray for node in nodes for ray in ways_on(self.path, node.u, self.lower, self.upper)]
+        return max([0.0, *(-float(gradient.dot(ray)) for ray in rays)]) if nodes else math.inf
 
     def _search(self, function: Smooth) -> Search:
         if self.bend is None or function.convexity == -math.inf:

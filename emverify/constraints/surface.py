@@ -11,13 +11,15 @@ import numpy as np
 
 from emverify.constraints.constraint import Constraint, Minimiser, Optimum, lowest
 from emverify.constraints.convex import Box
+from emverify.constraints.rays import touching, ways_on
 from emverify.numerics import Array
 from emverify.smooth import Function, Quadratic, Smooth, Taylor
 from emverify.smooth.limits import moderate, spatial
 from emverify.smooth.slopes import require_derivative
 from emverify.validation import function, numbers, settle
 
-SEEDS = 256
+SEEDS, NEIGHBOURS = 256, 12
+STALLED = 1e-4  # the speed, against the usual one, within about FEASIBLE of a fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,9 @@ class Surface(Constraint):
             if sampled.min() < function.taylor(current)[0] - current.dot(tilt):
                 starts.append(seeds[sampled.argmin()])
             ends = [u for begin in starts for u in self._descend(function, tilt, begin)]
+            ends += [
+                u for end in ends for at in self._restarts(end) for u in self._descend(function, tilt, at)
+            ]
             points = [np.array(self.chart(u)[0], float) for u in ends]
             located.clear()
             located.update({point.tobytes(): u for point, u in zip(points, ends, strict=True)})
@@ -95,7 +100,57 @@ class Surface(Constraint):
 
     def residual(self, x: Array, gradient: Array) -> float:
         u = self.locate(x)
-        return self._box.residual(u, gradient @ np.asarray(self.chart(u)[1]))
+        jacobian = np.asarray(self.chart(u)[1], float)
+        # The slope in a stalled parameter is zero, whichever way the function falls.
+        falls = [
+            -float(gradient.dot(ray))
+            for j in self._stalled(jacobian)
+            for ray in ways_on(partial(self._along, u, j), u[j], self.lower[j], self.upper[j])
+        ]
+        slopes = [
+            self._box.residual(v, gradient @ np.asarray(self.chart(v)[1])) for v in [u, *self._twins(u)]
+        ]
+        return max(slopes + falls)
+
+    def _twins(self, u: Array) -> list[Array]:
+        """Other parameters of the same point, where one is idle, as an angle is at a pole."""
+        point, jacobian = (np.asarray(part, float) for part in self.chart(u))
+        others = [
+            _with(u, j, value)
+            for j in self._stalled(jacobian)
+            for value in np.linspace(self.lower[j], self.upper[j], 4)
+        ]
+        return [v for v in others if math.dist(self.chart(v)[0], point) <= touching(point)]
+
+    def _restarts(self, u: Array) -> list[Array]:
+        """A descent can end at a fold, or at the edge of one sheet, though the surface goes on downhill."""
+        point, jacobian = (np.asarray(part, float) for part in self.chart(u))
+        stalled = self._stalled(jacobian)
+        if not stalled and ((self.lower < u) & (u < self.upper)).all():
+            return []
+        seeds, images = self._seeds
+        distances = np.linalg.norm(images - point, axis=1)
+        near = np.argsort(distances)[:NEIGHBOURS]
+        # A sample that the tangent plane does not explain lies on another sheet.
+        misses = np.linalg.norm(images[near] - point - (seeds[near] - u) @ jacobian.T, axis=1)
+        restarts = list(seeds[near[misses > distances[near] / 2]][:4])
+        if stalled:
+            nudged = u.copy()
+            nudged[stalled] += np.copysign(1e-2 * (self.upper - self.lower), self._nudges[0] - u)[stalled]
+            restarts += [nudged, *self._twins(u)]
+        return restarts
+
+    def _stalled(self, jacobian: Array) -> list[int]:
+        reach = np.linalg.norm(jacobian, axis=0) * (self.upper - self.lower)
+        return [int(j) for j in np.flatnonzero(reach <= STALLED * self._extent)]
+
+    @cached_property
+    def _extent(self) -> float:
+        return float(np.ptp(self._seeds[1], axis=0).max())
+
+    def _along(self, u: Array, j: int, value: float) -> tuple[Array, Array]:
+        point, jacobian = self.chart(_with(u, j, value))
+        return point, np.asarray(jacobian)[:, j]
 
     def _descend(self, function: Smooth, tilt: Array, start: Array) -> list[Array]:
         pulled_back = Function(partial(self._pulled_back, function, tilt), len(start))
@@ -112,3 +167,7 @@ class Surface(Constraint):
         bending = gradient.dot(nudged - jacobian) / (2 * nudges[:, None])
         curvature = jacobian.T.dot(hessian).dot(jacobian) + bending + bending.T
         return value - point.dot(tilt), gradient.dot(jacobian), curvature
+
+
+def _with(u: Array, j: int, value: float) -> Array:
+    return np.where(np.arange(len(u)) == j, value, u)
