@@ -10,6 +10,7 @@ from emverify import constraints, families, missing
 from emverify.families.family import require_family
 from emverify.numerics import Array
 from emverify.oracles import gaussians, rules, sets
+from emverify.oracles.images import Image
 from emverify.oracles.laws import Law, Oracle, Term
 
 
@@ -139,11 +140,9 @@ def _pieces(constraint: Any) -> list[sets.Piece]:
         case constraints.Unconstrained():
             return [sets.Halfspaces(axes[:0], np.empty(0))]
         case constraints.Box():
-            return [
-                sets.Halfspaces(
-                    np.vstack([axes, -axes]), np.concatenate([constraint.upper, -constraint.lower])
-                )
-            ]
+            limits = np.concatenate([constraint.upper, -constraint.lower])
+            finite = np.isfinite(limits)
+            return [sets.Halfspaces(np.vstack([axes, -axes])[finite], limits[finite])]
         case constraints.Affine():
             return [_halfspaces(constraint.matrix, constraint.values, len(constraint.values))]
         case constraints.Polytope():
@@ -154,9 +153,9 @@ def _pieces(constraint: Any) -> list[sets.Piece]:
             return [sets.Isolated(constraint.points)]
         case constraints.Curve():
             ends = np.array([constraint.lower]), np.array([constraint.upper])
-            return [sets.Image(partial(_as_chart, constraint.path), *ends)]
+            return [Image(partial(_as_chart, constraint.path), *ends)]
         case constraints.Surface():
-            return [sets.Image(constraint.chart, constraint.lower, constraint.upper)]
+            return [Image(constraint.chart, constraint.lower, constraint.upper)]
         case constraints.Union():
             return [piece for part in constraint.pieces for piece in _pieces(part)]
     raise ValueError(f"no oracle is built in for the constraint {type(constraint).__name__}")

@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from emverify.oracles.sets import UnknownConeError
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -96,6 +98,8 @@ def judge(check: Callable[[Evidence], None]) -> Verdict:
         check(evidence)
     except _SetAside:
         pass
+    except UnknownConeError:
+        evidence.set_aside = "undecided", "could not tell: needs a chart whose Jacobian has full rank there"
     except Exception:
         if evidence.margin >= 0:  # otherwise the failed comparison is the cause, and says more
             raise

@@ -9,11 +9,15 @@ from emverify.families import Finite
 from emverify.instances import Case
 from emverify.instances.objectives import QuadraticCase
 from emverify.numerics import ALGEBRAIC, CRITICALITY, Array, scaled
+from emverify.oracles.laws import Law
 from emverify.theorems.evidence import Evidence
 
 Described = Case | QuadraticCase
 
 MOST_PAIRED = 2000
+# Along a probe, outcomes of probability p give a variance of about p^(2/3). These are p = 1e-6 and 1e-12.
+LEAST_VARIANCE = 1e-4  # ten times what a second difference can see
+LEAST_FIBRE_VARIANCE = 1e-8  # only ever compared with rounding
 
 
 def value_tolerance(case: Described, *thetas: Array) -> float:
@@ -60,6 +64,33 @@ def is_definite(matrix: Array) -> bool:
         return False
     spread = np.sqrt(matrix.diagonal())
     return bool(np.linalg.eigvalsh(matrix / spread / spread[:, None]).min(initial=1) > ALGEBRAIC)
+
+
+def is_interior(case: Case, evidence: Evidence, *thetas: Array) -> None:
+    """For checks that need the law to vary in every direction. A zero count can send one step to infinity."""
+    varies = all(_varies(case, case.oracle.complete, theta, LEAST_VARIANCE) for theta in thetas)
+    evidence.decided("a parameter that is not numerically at infinity", varies)
+
+
+def fills_its_fibre(case: Case, evidence: Evidence, *thetas: Array) -> None:
+    """The same for the conditional law, in the directions of V."""
+    varies = all(_varies(case, case.oracle.conditional, theta, LEAST_FIBRE_VARIANCE) for theta in thetas)
+    evidence.decided("a conditional law that is not numerically on a face of its fibre", varies)
+
+
+def _varies(case: Case, law: Law, theta: Array, least: float) -> bool:
+    covariance, basis = law.covariance(theta), law.directions
+    if basis.shape[1] == len(theta):
+        basis = np.eye(len(theta))  # a rotation would mix the units
+    within = basis.T @ covariance @ basis
+    if not is_definite(within):
+        return False
+    scale = np.sqrt(within.diagonal())
+    if (scale <= ALGEBRAIC * case.oracle.magnitude(theta) @ np.abs(basis)).any():
+        return False  # a constant, less its rounded mean
+    axes = (basis / scale @ np.linalg.eigh(within / scale / scale[:, None])[1]).T
+    units = (case.oracle.unit(theta, d / np.abs(d).max()) for d in axes)
+    return all(d @ covariance @ d > least for d in units)
 
 
 def fibre_dimension(case: Case) -> int:

@@ -15,6 +15,7 @@ from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
 from emverify.theorems.points import (
     fibre_dimension,
+    fills_its_fibre,
     is_small_and_finite,
     randomness,
     rounding,
@@ -109,6 +110,7 @@ def _lower_bound_holds(case: Case, evidence: Evidence, centres: list[Array]) -> 
 @lemma_7.for_all
 def _a_quadratic_lies_below(case: Case, evidence: Evidence) -> None:
     (floor,) = _lower_bound_holds(case, evidence, [case.other])
+    fills_its_fibre(case, evidence, case.other)
     radius = 0.05 / _diameter(case, evidence)
     nearby = case.problem.conditional.kl(case.other, case.other + radius * _flattest(case, case.other)[1])
     evidence.that("m = μ is too large", nearby < floor * radius**2)

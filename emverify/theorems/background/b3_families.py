@@ -12,6 +12,7 @@ from emverify.theorems.evidence import Evidence
 from emverify.theorems.points import (
     fibre_dimension,
     is_definite,
+    is_interior,
     mean_tolerance,
     note_kinds,
     probes,
@@ -42,6 +43,7 @@ lemma_1 = Claim(
 def _the_smaller_family_has_the_same_laws(case: Case, evidence: Evidence) -> None:
     family, oracle, rng, n = case.problem.family, case.oracle, randomness(case), len(case.start)
     evidence.assume("there are two or more parameters", n > 1)
+    is_interior(case, evidence, case.other)
     m = int(rng.integers(1, n))
     slopes = rng.integers(-1, 2, (n - m, m))
     basis = np.vstack([np.eye(m), slopes])
@@ -100,6 +102,7 @@ def _the_information_is_definite(case: Case, evidence: Evidence) -> None:
     evidence.equal("ψ", family.log_normalizer(theta), law.log_mass(theta), within.value)
     evidence.equal("∇ψ against E T", family.mean(theta), law.mean(theta), within.mean)
     evidence.equal("∇²ψ against Var T", information, law.covariance(theta), within.information)
+    is_interior(case, evidence, theta)
     evidence.that("the information is positive definite", is_definite(information))
     for d in probes(case, theta):
         evidence.equal(

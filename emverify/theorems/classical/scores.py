@@ -11,7 +11,7 @@ from emverify.numerics import FIRST_DIFFERENCE, LOCATED, Array
 from emverify.oracles.derivatives import along
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import note_kinds, probes
+from emverify.theorems.points import is_interior, note_kinds, probes
 from emverify.theorems.runs import interior_run
 
 fisher_score = Claim(
@@ -27,6 +27,7 @@ fisher_score = Claim(
 
 @fisher_score.for_all
 def _q_and_the_likelihood_share_a_gradient(case: Case, evidence: Evidence) -> None:
+    is_interior(case, evidence, case.other)
     oracle, theta = case.oracle, case.other
     score = case.problem.score(theta) / case.problem.count
     for d in probes(case, theta):

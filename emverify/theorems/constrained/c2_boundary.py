@@ -15,7 +15,7 @@ from emverify.oracles.sets import Halfspaces
 from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import value_tolerance
+from emverify.theorems.points import is_interior, value_tolerance
 from emverify.theorems.runs import MOST_STEPS, first_steps, rivals_of
 
 sec_7_1 = Claim(
@@ -123,6 +123,7 @@ def _a_box_around_the_orbit_changes_nothing(case: Case, evidence: Evidence) -> N
     polyhedral = [type(piece) for piece in case.feasible.pieces] == [Halfspaces]
     evidence.decided("a polyhedral or finite set", polyhedral or isinstance(case.problem.constraint, Points))
     path = np.array(first_steps(case).path)
+    is_interior(case, evidence, *path)
     lower, upper = path.min(axis=0) - 2.0**-10, path.max(axis=0) + 2.0**-10
     inside = replace(case, problem=replace(case.problem, constraint=_cut(case, lower, upper)))
     evidence.equal("the run in the box", inside.path(len(path) - 1), path, scaled(LOCATED, path))

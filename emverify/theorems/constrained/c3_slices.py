@@ -8,7 +8,7 @@ from emverify.numerics import ALGEBRAIC, CRITICALITY, LOCATED, Array
 from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import has_both_parts, mean_tolerance, probes, value_tolerance
+from emverify.theorems.points import has_both_parts, is_interior, mean_tolerance, probes, value_tolerance
 from emverify.theorems.runs import first_steps, steps
 
 prop_4 = Claim(
@@ -38,6 +38,7 @@ def _the_spare_part_is_optimal(case: Case, evidence: Evidence) -> None:
     for step in steps(case, run):
         theta, within = step.new, value_tolerance(case, step.new)
         is_critical_on_its_slice(case, theta, evidence)
+        is_interior(case, evidence, theta)
         directions = probes(case, theta, case.problem.observation.spare)
         for rival in filter(
             case.feasible.contains, [theta + t * d for d in directions for t in (0.1, -0.01)]

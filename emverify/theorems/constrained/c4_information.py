@@ -8,7 +8,7 @@ from emverify.numerics import ALGEBRAIC, SECOND_DIFFERENCE
 from emverify.oracles.derivatives import along
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import fibre_dimension, note_kinds, probes
+from emverify.theorems.points import fibre_dimension, is_interior, note_kinds, probes
 
 eq_30 = Claim(
     "eq-30",
@@ -25,6 +25,7 @@ eq_30 = Claim(
 
 @eq_30.for_all
 def _information_adds_up(case: Case, evidence: Evidence) -> None:
+    is_interior(case, evidence, case.other)
     problem, theta = case.problem, case.other
     complete, lost = problem.family.information(theta), problem.conditional.information(theta)
     flattest = np.linalg.eigh(complete - lost)[1][:, 0]
@@ -50,6 +51,7 @@ prop_5 = Claim(
 
 @prop_5.for_all
 def _f_is_convex_in_the_spare_part(case: Case, evidence: Evidence) -> None:
+    is_interior(case, evidence, case.other)
     theta = case.other
     complete = case.problem.family.information(theta)
     for d in probes(case, theta, case.problem.observation.spare):

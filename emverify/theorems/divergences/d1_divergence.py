@@ -8,7 +8,7 @@ from emverify.numerics import ALGEBRAIC
 from emverify.theorems.background.b3_families import twice_listed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import note_kinds, probes, rounding, value_tolerance
+from emverify.theorems.points import is_interior, note_kinds, probes, rounding, value_tolerance
 from emverify.theorems.runs import global_step
 
 ASYMMETRIC = "a divergence that changes when its arguments swap"
@@ -71,6 +71,7 @@ def _kl_is_bregman(case: Case, evidence: Evidence) -> None:
     for family, law in (problem.family, oracle.complete), (problem.conditional, oracle.conditional):
         evidence.equal("D(b, a) against KL(a‖b)", family.bregman(b, a), law.kl(a, b), within)
         evidence.equal("the library's KL", family.kl(a, b), law.kl(a, b), within)
+    is_interior(case, evidence, a)
     near = a + 1e-7 * probes(case, a, count=1)[0]
     quadratic = (near - a) @ oracle.complete.covariance((a + near) / 2) @ (near - a) / 2
     # What is left of the cubic term is 1e-7 of the quadratic, times a skewness that rare outcomes make large.
@@ -93,6 +94,7 @@ lemma_3 = Claim(
 
 @lemma_3.for_all
 def _the_divergence_separates(case: Case, evidence: Evidence) -> None:
+    is_interior(case, evidence, case.other)
     family, a = case.problem.family, case.other
     (direction,) = probes(case, a, count=1)
     evidence.that("D(a, a) is zero", family.bregman(a, a) == 0)
@@ -124,6 +126,7 @@ lemma_4 = Claim(
 
 @lemma_4.for_all
 def _the_mean_fixes_the_parameter(case: Case, evidence: Evidence) -> None:
+    is_interior(case, evidence, case.other)
     family, law, theta = case.problem.family, case.oracle.complete, case.other
     blur = np.abs(np.linalg.inv(law.covariance(theta))) @ rounding(case, theta).mean
     try:

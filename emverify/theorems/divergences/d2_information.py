@@ -8,7 +8,14 @@ from emverify.numerics import ALGEBRAIC, FIRST_DIFFERENCE, SECOND_DIFFERENCE
 from emverify.oracles.derivatives import along
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import fibre_dimension, is_definite, probes, rounding
+from emverify.theorems.points import (
+    fibre_dimension,
+    fills_its_fibre,
+    is_definite,
+    is_interior,
+    probes,
+    rounding,
+)
 
 eq_18 = Claim(
     "eq-18",
@@ -25,6 +32,7 @@ eq_18 = Claim(
 
 @eq_18.for_all
 def _information_is_the_squared_score(case: Case, evidence: Evidence) -> None:
+    is_interior(case, evidence, case.other)
     theta = case.other
     information = case.problem.conditional.information(theta)
     for d in probes(case, theta):
@@ -67,11 +75,13 @@ def _the_regularizer_bends_by_the_missing_information(case: Case, evidence: Evid
     law, a, m = case.oracle.conditional, case.other, fibre_dimension(case)
     information = case.problem.conditional.information(a)
     evidence.equal("I_m against Var[T | y]", information, law.covariance(a), rounding(case, a).information)
+    is_interior(case, evidence, a)
     for d in probes(case, a):
         slope, bend = along(lambda b: law.kl(a, b), a, d)
         evidence.equal("the slope of K_y", slope, 0, FIRST_DIFFERENCE)
         evidence.equal("I_m against differences of K_y", d @ information @ d, bend, SECOND_DIFFERENCE)
     if m == len(a):
+        fills_its_fibre(case, evidence, a)
         evidence.that("I_m is positive definite", is_definite(information))
     evidence.counts_if("some missing information", m > 0)
     evidence.reached("m = n" if m == len(a) else "0 < m < n")

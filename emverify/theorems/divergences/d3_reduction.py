@@ -9,7 +9,15 @@ from emverify.numerics import CRITICALITY, EPS
 from emverify.strategies.cases import Constructed
 from emverify.theorems.claim import Claim
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import fibre_dimension, has_both_parts, is_definite, probes, rounding
+from emverify.theorems.points import (
+    fibre_dimension,
+    fills_its_fibre,
+    has_both_parts,
+    is_definite,
+    is_interior,
+    probes,
+    rounding,
+)
 
 prop_3 = Claim(
     "prop-3",
@@ -30,6 +38,8 @@ prop_3 = Claim(
 def _only_the_accurate_part_matters(case: Case, evidence: Evidence) -> None:
     seen, law, a, b = case.problem.observation, case.oracle.conditional, case.start, case.other
     evidence.assume("the fibre has several points", fibre_dimension(case) > 0)
+    is_interior(case, evidence, a, b)
+    fills_its_fibre(case, evidence, a)
     within, divergence = rounding(case, a, b), law.kl(a, b)
     for at_a, at_b in zip(probes(case, a, seen.spare, 1), probes(case, b, seen.spare, 1), strict=True):
         moved_a, moved_b = a + at_a / 4, b - at_b / 4
@@ -73,6 +83,7 @@ def _missing_information_lives_on_v(case: Case, evidence: Evidence) -> None:
     for theta in case.start, case.other:
         information, within = seen.conditional.information(theta), rounding(case, theta).information
         evidence.equal("I_m on the spare directions", information @ seen.spare, 0, within.max())
+        fills_its_fibre(case, evidence, theta)
         evidence.that("I_m is definite on V", is_definite(seen.accurate.T @ information @ seen.accurate))
     has_both_parts(case, evidence)
 

@@ -10,7 +10,7 @@ from emverify.methods.projections import Geometry
 from emverify.missing import Hidden
 from emverify.numerics import Array, complement
 from emverify.theorems.evidence import Evidence
-from emverify.theorems.points import mean_tolerance
+from emverify.theorems.points import is_interior, mean_tolerance
 
 SETTING = (
     "The family is minimal and steep, T = (y, z), and the observed y is strictly inside the range of means."
@@ -55,6 +55,7 @@ def split(case: Case, evidence: Evidence) -> Split:
         geometry = Geometry(case.problem)
     except ValueError as empty:
         evidence.assume(str(empty), False)
+    is_interior(case, evidence, case.start, case.other)
     return Split(case, geometry, complement(hidden), hidden)
 
 
