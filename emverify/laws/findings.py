@@ -83,8 +83,8 @@ class Report(Displayed):
 
     `verdict` is "fail" at the first broken law. Otherwise it is "pass" if each law that applies was decided
     in a third of its cases, and else "undecided". `laws` has a `LawResult` for each name. `calls` counts
-    those of `step` and `loglik` together. `guessed` has the kinds that were not declared, and `notes` has
-    remarks that are no failure.
+    those of `step` and `loglik` together. `guessed` has the kinds that were not declared, with the axis
+    of a simplex unless that is the last. `notes` has remarks that are no failure.
 
     After a failure, `finding` is its root cause and `case` its `(start, data)`. `reproducer` is a program
     that raises until the fault is mended, and `saved` is its path. `unsaved` names what the program could
