@@ -169,3 +169,11 @@ def test_a_surface_may_have_more_parameters_than_dimensions():
     feasible = set_for(constraints.Surface(chart, [0, 0], [1, 2]))
     assert feasible.criticality(np.array([0.5]), np.ones(1)) == 1
     assert feasible.contains(np.ones(1))
+
+
+def test_an_e_step_may_end_at_infinity():
+    family = families.Finite([[3, 0, 3], [0, 20, 3], [0, 10, 2], [0, 10, 0], [2, 20, 2]], [2, 3, 4, 4, 2])
+    problem = Problem(
+        family, missing.Grouped([0, 1, 1, 0, 0], [1, 0]), constraints.Box([0] * 3, [np.inf] * 3)
+    )
+    assert verdicts_without_alarm(Case(problem, [0, 0, 0]))["rem-20"].outcome == "undecided"

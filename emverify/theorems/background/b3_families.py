@@ -148,6 +148,7 @@ def _the_steps_are_a_mean_and_a_minimiser(case: Case, evidence: Evidence) -> Non
     evidence.equal("ψ_y", problem.conditional.log_normalizer(theta), law.log_mass(theta), within.value)
     evidence.equal("the E step", problem.observation.expect(theta)[1], law.mean(theta), within.mean)
     step = global_step(case, evidence)
+    is_interior(case, evidence, step.new)
     slope = case.oracle.complete.mean(step.new) - law.mean(theta)
     promised = mean_tolerance(case, step.new)
     evidence.at_most("the M step's residual", case.feasible.criticality(step.new, slope), 0, promised)

@@ -35,6 +35,7 @@ class Split:
         evidence.equal(
             "E[Y] − y at the e step", self.defect(point) @ self.observed, 0, mean_tolerance(self.case, point)
         )
+        is_interior(self.case, evidence, point)
         return point
 
     def meets_amari(self, point: Array) -> bool:
