@@ -15,7 +15,7 @@ from emverify.cli.interrupts import at_interrupt
 from emverify.cli.progress import showing_progress
 
 NEWS = "emverify: "  # starts each line that `relay` writes
-FEW_CASES = 600  # starting workers costs more than checking these
+FEW_CASES = 600  # for these, two workers halve the first compilation, and more cost more than they save
 
 SETTINGS = ("PYTEST_", "HYPOTHESIS_", "PYTHONWARNINGS", "PYTHONOPTIMIZE", "PYTHONDEVMODE", "PYTHONINSPECT")
 SWITCHED_ON = [
@@ -58,7 +58,8 @@ def check_claims(ids: Sequence[str], options: argparse.Namespace) -> list[dict[s
 
 def _arguments(ids: Sequence[str], options: argparse.Namespace) -> list[str]:
     folder = files("emverify.properties")
-    workers = options.workers or (1 if len(ids) * options.examples <= FEW_CASES else "auto")
+    pair = min(2, os.cpu_count() or 1)
+    workers = options.workers or (pair if len(ids) * options.examples <= FEW_CASES else "auto")
     plugins = [
         "xdist.plugin",
         "emverify.pytest_plugin",
