@@ -51,11 +51,11 @@ class Family(Smooth):
 
     def mean(self, theta: Any) -> Array:
         """The mean of T, which is the gradient of ψ. Raises `ValueError` outside the domain."""
-        return self._inside("theta", self.point("theta", theta))[1].copy()
+        return self.taylor_inside("theta", self.point("theta", theta))[1].copy()
 
     def information(self, theta: Any) -> Array:
         """The covariance of T, which is the Hessian of ψ. Raises `ValueError` outside the domain."""
-        return self._inside("theta", self.point("theta", theta))[2].copy()
+        return self.taylor_inside("theta", self.point("theta", theta))[2].copy()
 
     def kl(self, a: Any, b: Any) -> float:
         """KL(p_a ‖ p_b) for natural parameters `a` and `b`. It equals `bregman(b, a)`."""

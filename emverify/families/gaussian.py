@@ -118,7 +118,7 @@ class FullGaussian(Family):
     def moments(self, theta: Any) -> tuple[Array, Array]:
         """The mean and covariance of `x`. Raises `ValueError` if `theta` is outside the domain."""
         theta = self.point("theta", theta)
-        self._inside("theta", theta)
+        self.taylor_inside("theta", theta)
         form = self._symmetric(theta)
         covariance = self._whole_space.integrate(-(form + np.diag(form.diagonal()))[1:, 1:])[2]
         return covariance @ form[0, 1:], covariance

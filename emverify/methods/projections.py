@@ -30,7 +30,7 @@ def left_projection(family: Family, constraint: Constraint, point: Any, near: An
     """
     point = family.point("point", point)
     start = constraint.starting_point(point if near is None else moderate("near", near, point.shape))
-    optimum = constraint.minimiser(family)(start, family.mean(point))
+    optimum = constraint.minimiser(family)(start, family.taylor_inside("point", point)[1].copy())
     if not optimum.points:
         raise ValueError(
             f"no projection was found from {start}: give `near`, a point of the set in the domain"

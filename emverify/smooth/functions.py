@@ -65,7 +65,7 @@ class Smooth:
 
     @np.errstate(over="ignore", invalid="ignore")
     def _gap(self, x: Array, centre: Array, name: str) -> float:
-        there, (here, gradient, _) = self.taylor(x)[0], self._inside(name, centre)
+        there, (here, gradient, _) = self.taylor(x)[0], self.taylor_inside(name, centre)
         if not math.isfinite(there):
             return math.inf
         step = x - centre
@@ -85,7 +85,7 @@ class Smooth:
         return numbers(name, with_axes(name, x, 1) if self.dimension == 1 else x, (self.dimension,))
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _inside(self, name: str, x: Array) -> Taylor:
+    def taylor_inside(self, name: str, x: Array) -> Taylor:
         expansion = self.taylor(x)
         if not math.isfinite(expansion[0]):
             raise ValueError(f"{name} is outside the domain, or so far out that the value overflows: {x}")

@@ -142,12 +142,12 @@ class Layout:
         if min(strides, default=1) <= 0:
             return False
         fractions = [value % 1 > 0 for other in self.body for value in other.numbers.values()]
+        years = bool(strides) and values[0] > 1500 and values[-1] < 2200
         if values == list(range(len(values))):
             if not cells[0].strip() or (any(fractions) and strides):
                 return True
-        elif not (strides and values[0] > 1500 and values[-1] < 2200):
-            if len(values) < 3 or (len(strides) > 1 and 2 * sum(fractions) <= len(fractions)):
-                return False
+        elif not (years or (len(values) > 2 and (len(strides) == 1 or 2 * sum(fractions) > len(fractions)))):
+            return False
         raise ValueError(
             f"row {place} of the file may be data or the names of the columns. "
             f"Give {place} as `header` for names, and 0 for data"
