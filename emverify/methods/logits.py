@@ -63,20 +63,20 @@ class LogitProblem:
 
     def score(self, theta: Any) -> Array:
         """The gradient of `loglik`. Raises ValueError outside the domain."""
-        return -self.objective.taylor(self.taylor_inside(theta))[1]
+        return -self.objective.taylor(self._inside(theta))[1]
 
     def residual(self, theta: Any) -> float:
         """How far θ is from critical on the constraint set: zero if it is critical."""
-        return self.constraint.residual(self.taylor_inside(theta), -self.score(theta) / self.count)
+        return self.constraint.residual(self._inside(theta), -self.score(theta) / self.count)
 
     def complete_information(self, theta: Any) -> Array:
         """I_c per observation: minus the Hessian of Q(·, θ) at θ. It need not be positive definite."""
-        theta = self.taylor_inside(theta)
+        theta = self._inside(theta)
         return self._surrogate(self._expect(self._expand(theta)[0])[1], theta)[2] / self.count
 
     def missing_information(self, theta: Any) -> Array:
         """I_m per observation: the covariance of the complete-data score within the observed groups."""
-        values, gradients, _ = self._expand(self.taylor_inside(theta))
+        values, gradients, _ = self._expand(self._inside(theta))
         return self._scatter(gradients, *self._expect(values)[1:]) / self.count
 
     def around(self, centre: Array) -> tuple[Smooth, Array]:
