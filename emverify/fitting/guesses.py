@@ -22,7 +22,8 @@ _CLASS = re.compile(
     r"(?i)(.*[\W_])?(label|class|cluster|group|species|category)|((true|hidden).)?(target|component|state)"
 )
 _CODE = re.compile(
-    r"(?i)(?!.*per[\W_])(.*[\W_])?(year|month|date|timestamp|zip|code|site|batch|region|type|sex|gender|phone)|day|week"
+    r"(?i)(?!(.*[\W_])?per[\W_])"  # as in income_per_month
+    r"(.*[\W_])?(year|month|date|timestamp|zip|code|site|batch|region|type|sex|gender|phone)|day|week"
 )
 _WEIGHT = re.compile(r"(?i)(sampl(e|ing)|survey|case|row|freq|p|f).?w(ei)?gh?ts?|weights|wgt")
 _FREQUENCY = re.compile(r"(?i)(.*[\W_])?freq(uency)?|counts?|n")
@@ -87,7 +88,7 @@ def guesses(columns: dict[Any, Cells], role: Role, open_options: set[str], lengt
     rest = {name: each for name, each in rest.items() if name not in found}
     all_coded = all(each.coded for each in rest.values())
     for name, each in rest.items():
-        if (chained or lengths is not None) and _rises(columns[name], lengths):  # a chain's values do not
+        if (chained or lengths is not None) and _rises(columns[name], lengths):
             found[name] = Guess("it only rises, as times do", sure=each.counts_rows or each.paced)
         elif why := _doubt(str(name), each, role, all_coded):
             found[name] = Guess(why, option="sequence" if chained and each.coded else None)
@@ -97,10 +98,10 @@ def guesses(columns: dict[Any, Cells], role: Role, open_options: set[str], lengt
 def _evident(name: str, cells: Cells, values: Values, role: Role) -> Guess | None:
     """From what one column shows alone."""
     rows, texts = len(cells.numbers), len(cells.words)
-    if texts and values.levels > FEW and cells.rows[0] == rows - len(cells.rows) and role != "answers":
-        below = f"below its numbers stands {cells.texts[0]!r:.40}. If such rows are summaries, delete them"
-        return Guess(below)
     if _IDENTIFIER.fullmatch(name):
+        if texts and values.levels > FEW and cells.rows[0] == rows - len(cells.rows):
+            below = f"below its numbers stands {cells.texts[0]!r:.40}"
+            return Guess(f"{below}. If such rows are summaries, delete them")
         why = "its name is that of an identifier" if name else "it has no name"
         return Guess(why, sure=values.whole or not values.levels)
     if values.counts_rows and _SERIAL.fullmatch(name):
