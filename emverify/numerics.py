@@ -26,6 +26,15 @@ def scaled(tolerance: float, *terms: Any) -> float:
     return tolerance * (1 + sum(float(np.max(np.abs(term), initial=0)) for term in terms))
 
 
+def has_cholesky(matrices: Array) -> bool:
+    """Whether a symmetric matrix, or each of a stack, is positive definite as far as doubles can tell."""
+    try:
+        np.linalg.cholesky(matrices)
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
 def row_space(rows: Array, units: Array | None = None) -> Array:
     """Orthonormal columns that span the rows. `units` is the size of the data behind each column."""
     units = np.ones(rows.shape[1]) if units is None else np.where(units > 0, units, 1)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from emverify.numerics import Array
+from emverify.numerics import Array, has_cholesky
 
 T = TypeVar("T")
 
@@ -110,11 +110,9 @@ def covariance_matrix(name: str, value: Any, size: int | None = None) -> Array:
         raise ValueError(f"{name} must be square, but has shape {matrix.shape}")
     spread = np.sqrt(np.abs(matrix.diagonal()))
     require(name, matrix, np.abs(matrix - matrix.T) <= 1e-10 * np.outer(spread, spread), "must be symmetric")
-    try:
-        np.linalg.cholesky(matrix)
-    except np.linalg.LinAlgError:
+    if not has_cholesky(matrix):
         least = np.linalg.eigvalsh(matrix)[0]
-        raise ValueError(f"{name} must be positive definite, but has the eigenvalue {least:.3g}") from None
+        raise ValueError(f"{name} must be positive definite, but has the eigenvalue {least:.3g}")
     return (matrix + matrix.T) / 2
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from emverify.numerics import Array
+from emverify.numerics import Array, has_cholesky
 from emverify.validation import numbers, one_of, reals, typed
 
 KINDS = ("real", "positive", "probability", "simplex", "spd")
@@ -28,9 +28,7 @@ def violation(kind: str, block: Array) -> str | None:
     if kind == "spd":
         if block.ndim < 2 or block.shape[-1] != block.shape[-2]:
             return "must be square in its last two axes"
-        try:
-            np.linalg.cholesky(block)
-        except np.linalg.LinAlgError:
+        if not has_cholesky(block):
             return "must be positive definite"
         spread = np.sqrt(block.diagonal(axis1=-2, axis2=-1))
         if (np.abs(block - block.mT) > SLACK * spread[..., None] * spread[..., None, :]).any():

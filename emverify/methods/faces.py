@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from emverify.constraints.convex import Convex
-from emverify.numerics import EPS, TIED, Array, complement, row_space
+from emverify.numerics import EPS, TIED, Array, complement, has_cholesky, row_space
 from emverify.smooth import Taylor
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Faces:
         If going on gains more than `most_gain` an observation, a finite maximum may lie on the way.
         """
         before, (normaliser, _, after) = self.family.taylor(origin)[2], self.family.taylor(self.theta)
-        if not isinstance(self.constraint, Convex) or _is_definite(after - FADING * before):
+        if not isinstance(self.constraint, Convex) or has_cholesky(after - FADING * before):
             return False
         free = complement(row_space(self.constraint.region.normals(self.theta)))
         if not (found := information_ratios(free.T @ after @ free, free.T @ before @ free)):
@@ -99,11 +99,3 @@ def information_ratios(after: Array, before: Array) -> tuple[Array, Array] | Non
     except ValueError:  # LinAlgError is one
         return None
     return ratios, directions
-
-
-def _is_definite(matrix: Array) -> bool:
-    try:
-        np.linalg.cholesky(matrix)
-    except np.linalg.LinAlgError:
-        return False
-    return True

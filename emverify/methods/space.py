@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from emverify.coordinates import SLACK, Layout
-from emverify.numerics import Array
+from emverify.numerics import Array, has_cholesky
 
 
 class Space:
@@ -95,8 +95,6 @@ class Space:
         for entries, shape in self.matrices:
             block = vector[entries].reshape(shape)
             block[:] = (block + block.mT) / 2
-            try:
-                np.linalg.cholesky(block)
-            except np.linalg.LinAlgError:
+            if not has_cholesky(block):
                 return None
         return self.layout.unflatten(vector)
