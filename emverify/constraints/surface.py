@@ -14,14 +14,14 @@ from emverify._core.numerics import Array
 from emverify._core.validation import check_array, check_callable, set_frozen
 from emverify.constraints.constraint import Constraint, Minimiser, Optimum, lowest, touching
 from emverify.constraints.convex import Box
+from emverify.constraints.pullback import PulledBack
 from emverify.constraints.rays import ways_on
-from emverify.smooth import Function, Quadratic, Smooth, Taylor
+from emverify.smooth import Quadratic, Smooth
 from emverify.smooth.slopes import require_derivative
 
 SEEDS = 256  # sampled points, which cost about as much as a few descents
 NEIGHBOURS = 12  # the nearest of them, among which another sheet of the surface would show
 MAX_STARTS = 4  # of descents for one purpose: to locate a point, to try other sheets or to turn about a pole
-DIFFERENCE = 1e-7  # of the box's width: about the root of rounding, as suits a one-sided difference
 OFF_FOLD = 1e-2  # of the box's width: far enough from a fold for its slope to show
 STALLED = 1e-4  # the speed, against the usual one, within about FEASIBLE of a fold
 
@@ -54,11 +54,6 @@ class Surface(Constraint):
     @cached_property
     def _box(self) -> Box:
         return Box(self.lower, self.upper)
-
-    @cached_property
-    def _nudges(self) -> tuple[Array, Array]:
-        """The middle of the box, and the lengths of differences, which are taken towards it."""
-        return (self.lower + self.upper) / 2, DIFFERENCE * (self.upper - self.lower + DIFFERENCE)
 
     @cached_property
     def _seeds(self) -> tuple[Array, Array]:
@@ -98,9 +93,19 @@ class Surface(Constraint):
         # The `u` of a point of the surface, or of a locally nearest one.
         seeds, images = self._seeds
         nearest = np.argsort(((images - x) ** 2).sum(axis=1))[:MAX_STARTS]
-        distance = Quadratic(np.eye(self.dimension))
-        ends = [u for seed in seeds[nearest] for u in self._descend(distance, x, seed)]
-        return min(ends, key=lambda u: math.dist(self.chart(u)[0], x))
+        tilt = self._distance.matrix.dot(x)
+        ends = [u for seed in seeds[nearest] for u in self._descend(self._distance, tilt, seed)]
+        return min([*ends, seeds[nearest[0]]], key=lambda u: math.dist(self.chart(u)[0], x))
+
+    @cached_property
+    def _distance(self) -> Quadratic:
+        """In units of the surface's extent, so that its size changes no projection."""
+        return Quadratic(np.eye(self.dimension) / max(self._extent, touching(self._seeds[1][0])) ** 2)
+
+    @cached_property
+    def _projector(self) -> Minimiser:
+        minimise = self.minimiser(self._distance)
+        return lambda start, x: minimise(start, self._distance.matrix.dot(x))
 
     def residual(self, x: Array, gradient: Array) -> float:
         u = self.locate(x)
@@ -140,7 +145,8 @@ class Surface(Constraint):
         restarts = list(seeds[near[misses > distances[near] / 2]][:MAX_STARTS])
         if stalled:
             nudged = u.copy()
-            nudged[stalled] += np.copysign(OFF_FOLD * (self.upper - self.lower), self._nudges[0] - u)[stalled]
+            inwards = self.lower + self.upper - 2 * u
+            nudged[stalled] += np.copysign(OFF_FOLD * (self.upper - self.lower), inwards)[stalled]
             restarts += [nudged, *self._twins(u)]
         return restarts
 
@@ -157,20 +163,8 @@ class Surface(Constraint):
         return point, np.asarray(jacobian)[:, j]
 
     def _descend(self, function: Smooth, tilt: Array, start: Array) -> list[Array]:
-        pulled_back = Function(partial(self._pulled_back, function, tilt), len(start))
+        pulled_back = PulledBack(self.chart, self._box, function, tilt, start)
         return self._box.minimiser(pulled_back)(start, np.zeros(len(start))).points
-
-    def _pulled_back(self, function: Smooth, tilt: Array, u: Array) -> Taylor:
-        """The tilted function of `u`. The chart's own curvature is differenced: it only steers the step."""
-        point, jacobian = (np.asarray(part, float) for part in self.chart(u))
-        value, gradient, hessian = function.taylor(point)
-        gradient = gradient - tilt
-        middle, lengths = self._nudges
-        nudges = np.where(u > middle, -lengths, lengths)
-        nudged = np.array([self.chart(moved)[1] for moved in u + np.diag(nudges)])
-        bending = gradient.dot(nudged - jacobian) / (2 * nudges[:, None])
-        curvature = jacobian.T.dot(hessian).dot(jacobian) + bending + bending.T
-        return value - point.dot(tilt), gradient.dot(jacobian), curvature
 
 
 def _with(u: Array, j: int, value: float) -> Array:
