@@ -1,16 +1,14 @@
-"""Curves and surfaces, as a checker sees them. A chart may stall, double back or cover a point twice."""
+"""Curves and surfaces, as a checker sees them: the normal cone, also at an edge or a fold."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from emverify.oracles.charts import Chart
 from emverify.oracles.sets import TOUCHING, Array, slack
 
-MAX_CORNERS = 4096
+RIVALS = 32  # points, or up to twice as many
 PARALLEL = 1e-3  # a cusp's two sides part by about the square root of TOUCHING before they leave its tip
 DEPENDENT = 1e-5  # a point on a fold fixes its parameter only to the square root of rounding
 
@@ -22,68 +20,15 @@ class Exit(NamedTuple):
     heading: Array
 
 
-@dataclass(frozen=True)
-class Image:
-    """The image of a box under a smooth `chart`, which returns a point and its Jacobian."""
-
-    chart: Callable[[Array], Any]
-    lower: Array
-    upper: Array
-    samples: int = 128
+class Image(Chart):
+    """The image of a chart's box, as a piece of a set."""
 
     def cones(self, x: Array) -> list[Array | None]:
-        return [self._cone(u) for u in self._preimages(x)]
+        return [self._cone(u) for u in self.preimages(x)]
 
     def rivals(self, rng: np.random.Generator) -> list[Array]:
-        return list(self._grid[1][rng.integers(4) :: 4])
-
-    def _at(self, u: Array) -> tuple[Array, Array]:
-        point, jacobian = self.chart(u.copy())
-        return np.array(point, float), np.array(jacobian, float)
-
-    @cached_property
-    def _side(self) -> int:
-        return math.ceil(math.pow(self.samples, 1 / len(self.lower)))
-
-    @cached_property
-    def _grid(self) -> tuple[Array, Array]:
-        if 2 ** len(self.lower) > MAX_CORNERS:
-            parameters = np.random.default_rng(0).uniform(
-                self.lower, self.upper, (self.samples, len(self.lower))
-            )
-        else:
-            axes = np.meshgrid(*np.linspace(self.lower, self.upper, self._side).T)
-            parameters = np.column_stack([axis.ravel() for axis in axes])
-        return parameters, np.array([self._at(u)[0] for u in parameters])
-
-    def _preimages(self, x: Array) -> list[Array]:
-        parameters, points = self._grid
-        nearby = 4 * (self.upper - self.lower) / (self._side - 1)
-        found: list[Array] = []
-        for start in parameters[np.argsort(((points - x) ** 2).sum(axis=1))[:6]]:
-            if not any((np.abs(start - u) <= nearby).all() for u in found):
-                found += self._newton(x, start)
-        if not found:
-            # On a coarse grid, all of the nearest may be points where the chart stalls.
-            inner = self.lower + (self.upper - self.lower) * np.array([[0.38], [0.62]])
-            found = [u for start in inner for u in self._newton(x, start)]
-        return found
-
-    def _newton(self, x: Array, u: Array) -> list[Array]:
-        """The parameter of `x`, if it is reached from `u`. Towards a fold each step only halves the error."""
-        best, least, idle = u, math.inf, 0
-        while idle < 3 and least > 1e-6 * slack(x):
-            point, jacobian = self._at(u)
-            distance = math.dist(point, x)
-            idle = 0 if distance < 0.9 * least else idle + 1
-            if distance < least:
-                best, least = u, distance
-            aim = u + np.linalg.lstsq(jacobian, x - point)[0]
-            held = (aim.clip(self.lower, self.upper) == u) & (aim != u)
-            if held.any():  # by an edge, so that the other parameters must do their work
-                aim = u + np.linalg.lstsq(jacobian * ~held, x - point)[0] * ~held
-            u = aim.clip(self.lower, self.upper)
-        return [best] if least <= slack(x) else []
+        stride = len(self.grid.points) // RIVALS
+        return list(self.grid.points[rng.integers(stride) :: stride])
 
     def _cone(self, u: Array) -> Array | None:
         """Each parameter gives a line of tangents, a ray at an edge or a fold, or nothing if idle."""
@@ -95,7 +40,7 @@ class Image:
             elif len(exits) == 2 and math.dist(exits[0].heading, -exits[1].heading) > PARALLEL:
                 return None
             ways.append(exits)
-        x, jacobian = self._at(u)
+        x, jacobian = self.at(u)
         tangents = np.reshape(
             [_sharpened(way[0].heading, own) for way, own in zip(ways, jacobian.T, strict=True) if way],
             (-1, len(x)),
@@ -111,11 +56,11 @@ class Image:
         return np.vstack([across, -across, -np.linalg.pinv(tangents).T[one_sided]])
 
     def _exit(self, u: Array, j: int, side: int) -> list[Exit]:
-        x, moved = self._at(u)[0], u.copy()
+        x, moved = self.at(u)[0], u.copy()
         step = TOUCHING * (self.upper[j] - self.lower[j])
         while step > 0 and self.lower[j] <= (value := u[j] + side * step) <= self.upper[j]:
             moved[j] = value
-            point, jacobian = self._at(moved)
+            point, jacobian = self.at(moved)
             if math.dist(point, x) > slack(x) and jacobian[:, j].any():
                 return [Exit(value, side * jacobian[:, j] / math.hypot(*jacobian[:, j]))]
             step *= 4
@@ -127,7 +72,7 @@ class Image:
         u = u.copy()
         for _ in range(50):
             u[j] = (low + high) / 2
-            low, high = (low, u[j]) if heading.dot(self._at(u)[1][:, j]) > 0 else (u[j], high)
+            low, high = (low, u[j]) if heading.dot(self.at(u)[1][:, j]) > 0 else (u[j], high)
         return u
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln, log_expit, roots_legendre
 
+from emverify.oracles.errors import InconclusiveError
+
 Array = NDArray[np.float64]
 
 DEPTH = 45  # a density that has fallen by this many nats adds nothing to a sum
@@ -126,7 +128,7 @@ def _on_the_line(place: Callable[[Array], tuple[Array, Array]], decay: float) ->
             u = np.linspace(u[max(low - 1, 0)], u[min(high + 1, len(u) - 1)], 129)
             statistics, logs = place(u)
         else:
-            low, high = 0, len(u)
+            raise InconclusiveError("a density whose peak the oracle's quadrature resolves")
         width = (u[-1] - u[0]) / (len(u) - 1)
         return weighed(statistics[low:high], logs[low:high] + math.log(width), theta)
 

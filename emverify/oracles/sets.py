@@ -7,13 +7,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from emverify.oracles.errors import InconclusiveError
+
 Array = NDArray[np.float64]
 
 TOUCHING = 1e-9
-
-
-class UnknownConeError(Exception):
-    """The set has a shape, at this point, whose normal cone is not worked out."""
+UnknownConeError = InconclusiveError
 
 
 class Piece(Protocol):
@@ -38,7 +37,7 @@ class Set(NamedTuple):
         distances = []
         for cone in [cone for piece in self.pieces for cone in piece.cones(x)]:
             if cone is None:
-                raise UnknownConeError
+                raise InconclusiveError("a chart whose Jacobian has full rank there")
             rows = cone if held is None else np.vstack([cone, held.T, -held.T])
             distances.append(_distance_to_cone(-gradient, rows))
         return max(distances, default=math.inf)
@@ -62,7 +61,11 @@ def _distance_to_cone(vector: Array, cone: Array) -> float:
         return math.hypot(*vector)
     from scipy.optimize import nnls
 
-    return math.hypot(*(vector - nnls(units.T, vector, maxiter=50 * len(units))[0] @ units))
+    try:
+        weights = nnls(units.T, vector, maxiter=50 * len(units))[0]
+    except RuntimeError:
+        raise InconclusiveError("a normal cone on which the oracle's projection converges") from None
+    return math.hypot(*(vector - weights @ units))
 
 
 def slack(x: Array) -> float:

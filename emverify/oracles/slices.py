@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
+from emverify.oracles.charts import resolves_ripples
+from emverify.oracles.errors import InconclusiveError
 from emverify.oracles.images import Image
-from emverify.oracles.sets import Array, Disc, Halfspaces, Isolated, Piece, Set, UnknownConeError
+from emverify.oracles.sets import Array, Disc, Halfspaces, Isolated, Piece, Set
 
 # Relative to 1 + |θ|. A limit is known to about this, so a piece that comes as near meets its slice.
 THICKNESS = 1e-6
-CURVE_SAMPLES = 128
+INFEASIBLE = 2  # the status with which `linprog` says so
 
 
 def slice_is_convex(feasible: Set, theta: Array, accurate: Array) -> bool | None:
@@ -44,10 +46,12 @@ def slice_members(piece: Piece, theta: Array, accurate: Array) -> list[Array]:
             slab = np.vstack([accurate.T, -accurate.T])
             bounds = np.concatenate([limits, slab @ theta + near])
             found = linprog(np.zeros(len(theta)), np.vstack([rows, slab]), bounds, bounds=(None, None))
+            if not found.success and found.status != INFEASIBLE:
+                raise InconclusiveError("a slice whose linear programme the oracle can solve")
             return [np.asarray(found.x)] if found.success else []
         case Image():
             return _curve_members(piece, theta, accurate, near)
-    raise UnknownConeError
+    raise InconclusiveError("a piece whose slices are worked out")
 
 
 def _curve_members(curve: Image, theta: Array, accurate: Array, near: float) -> list[Array]:
@@ -57,16 +61,18 @@ def _curve_members(curve: Image, theta: Array, accurate: Array, near: float) -> 
     def point(u: float) -> Array:
         return np.asarray(curve.chart(np.array([u]))[0], float)
 
-    def squared_distance(u: float) -> float:
-        return float(np.sum(((point(u) - theta) @ accurate) ** 2))
+    def squared_distance(offset: float, u: float) -> float:
+        return float(np.sum(((point(u + offset) - theta) @ accurate) ** 2))
 
-    grid = np.linspace(curve.lower[0], curve.upper[0], CURVE_SAMPLES)
-    values = np.array([math.inf, *map(squared_distance, grid), math.inf])
+    if not resolves_ripples(curve.grid):
+        raise InconclusiveError("a curve whose ripples the oracle's grid resolves")
+    grid = curve.grid.parameters[:, 0]
+    values = np.array([math.inf, *(((curve.grid.points - theta) @ accurate) ** 2).sum(axis=1), math.inf])
     members = []
     for i in np.flatnonzero((values[1:-1] <= values[:-2]) & (values[1:-1] <= values[2:])).tolist():
-        ends = grid[max(i - 1, 0)], grid[min(i + 1, len(grid) - 1)]
-        inner = minimize_scalar(squared_distance, bounds=ends, method="bounded", options={"xatol": 0}).x
-        best = min(inner, grid[i], key=squared_distance)
-        if squared_distance(best) <= near**2:
-            members.append(point(best))
+        # The search finds eight digits of its argument, which is therefore measured from the sample.
+        ends = grid[max(i - 1, 0)] - grid[i], grid[min(i + 1, len(grid) - 1)] - grid[i]
+        inner = minimize_scalar(squared_distance, bounds=ends, args=(grid[i],), options={"xatol": 0})
+        if min(inner.fun, values[i + 1]) <= near**2:
+            members.append(point(grid[i] + inner.x if inner.fun < values[i + 1] else grid[i]))
     return members

@@ -1,6 +1,12 @@
 """Corollary 4: with no spare part, the whole sequence converges."""
 
+import numpy as np
+
+from emverify._solver.methods.problem import Problem
+from emverify.families import Gamma
 from emverify.instances import Case
+from emverify.instances.paths import Sinusoid
+from emverify.missing import Hidden
 from emverify.properties.examples import PUBLISHED
 from emverify.strategies.exponential import problems
 from emverify.theorems import Claim, Evidence
@@ -23,7 +29,15 @@ corollary_4 = Claim(
 )
 
 
-@corollary_4.for_all(problems(fibre_dimension="full"), examples=PUBLISHED)
+def steep_ripples() -> Case:
+    """The samples nearest to an iterate all lie on other ripples, so the oracle once took it to be off M."""
+    seen = Hidden(np.array([[np.nan] * 4, [2.75, 0.75, 0.25, 2.25]]))
+    axes = np.array([[-12 / 11, -4, -16, -10 / 9], [-41 / 352, 0, 0, 35 / 96], [41 / 352, 0, 2, 0]])
+    path = Sinusoid(axes, frequency=24.0)
+    return Case(Problem(Gamma(np.array([3, 3, 4, 2.5])), seen, path.curve(-1.0, 1.0)), path(-0.5)[0])
+
+
+@corollary_4.for_all(problems(fibre_dimension="full"), examples=[*PUBLISHED, steep_ripples])
 def test_the_whole_parameter_converges(case: Case, evidence: Evidence) -> None:
     evidence.assume("m = n", fibre_dimension(case) == len(case.start))
     evidence.that("the library finds no spare part", not case.problem.observation.spare.size)
