@@ -69,7 +69,7 @@ def _curve_members(curve: Image, theta: Array, accurate: Array, near: float) -> 
     grid = curve.grid.parameters[:, 0]
     values = np.array([math.inf, *(((curve.grid.points - theta) @ accurate) ** 2).sum(axis=1), math.inf])
     members = []
-    for i in np.flatnonzero((values[1:-1] <= values[:-2]) & (values[1:-1] <= values[2:])).tolist():
+    for i in np.flatnonzero((values[1:-1] < values[:-2]) & (values[1:-1] <= values[2:])).tolist():
         # The search finds eight digits of its argument, which is therefore measured from the sample.
         ends = grid[max(i - 1, 0)] - grid[i], grid[min(i + 1, len(grid) - 1)] - grid[i]
         inner = minimize_scalar(squared_distance, bounds=ends, args=(grid[i],), options={"xatol": 0})

@@ -6,9 +6,10 @@ import numpy as np
 
 from emverify._core.numerics import ALGEBRAIC
 from emverify._solver.methods.problem import Problem
-from emverify.constraints import Box
-from emverify.families import Gaussian
+from emverify.constraints import Box, Surface
+from emverify.families import FullGaussian, Gaussian
 from emverify.instances import Case
+from emverify.instances.paths import Saddle
 from emverify.missing import Hidden
 from emverify.strategies.cases import Constructed, LastPieceOnly
 from emverify.strategies.constructed import local_steps
@@ -33,7 +34,15 @@ em_local_step = Claim(
 )
 
 
-@em_local_step.for_all(local_steps())
+def large_surface() -> Constructed:
+    """The data are small, so the surface's points are of size 1e5. The solver once failed to locate them."""
+    sheet = Saddle(np.array([[-66, 2, -66], [0, -3, 12], [12, 0, 0], [0, 3, 0]]) * 2.0**12)
+    values = np.array([[-1, 0], [2, -3], [3, np.nan], [np.nan, -2], [2, 0], [-1, -1]]) / 2**10
+    problem = Problem(FullGaussian(2, centred=True), Hidden(values), Surface(sheet, -np.ones(2), np.ones(2)))
+    return Constructed(problem, sheet(np.array([0.5, -0.5]))[0])
+
+
+@em_local_step.for_all(local_steps(), examples=[large_surface])
 def test_local_steps_descend(case: Constructed, evidence: Evidence) -> None:
     run = first_steps(case, 2)
     evidence.that("the run does not call its steps global", not run.global_steps)
