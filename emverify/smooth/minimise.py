@@ -17,6 +17,8 @@ SETTLED_WITHOUT_CONVEXITY = 1e-26
 # The roundings in a term that comes from an ill-conditioned matrix. They can tilt a flat valley, down which
 # Newton's method then never ends. To ignore them still leaves a residual of only about CRITICALITY.
 ILL_CONDITIONED = 1e4
+# Fractions of the way from the gradient at the start to the tilt, from rounding up, as in a barrier method.
+PATH = 16.0 ** np.arange(-13, 1)
 
 
 class Region(NamedTuple):
@@ -60,7 +62,8 @@ def descent(function: Smooth, region: Region) -> Descent:
     newton = partial(_newton, function, region)
     finite = function.finite_sum
     if finite is None:
-        return newton if len(region.rows) else partial(_closed_form_or, function, newton)
+        search = partial(_first_that_succeeds, newton, partial(_along_path, function, newton))
+        return search if len(region.rows) else partial(_closed_form_or, function, search)
     if finite.is_large:
         from emverify.smooth.secant import SecantDescent
 
@@ -85,6 +88,21 @@ def _newton(function: Smooth, region: Region, start: Array, tilt: Array) -> Arra
     if sizes is not None and math.isnan(x[0]):
         x = start.copy()
         run(x, ILL_CONDITIONED * (np.abs(tilt) + sizes))
+    return x
+
+
+def _along_path(function: Smooth, newton: Descent, start: Array, tilt: Array) -> Array:
+    """From afar, Newton's method can run into a curved edge of the domain, and then only crawls along it.
+
+    The minimisers of a convex function for the tilts on the way keep clear of it, each near the last.
+    """
+    if function.convexity < 0:
+        return np.full(len(start), np.nan)
+    x, gap = start, function.taylor(start)[1] - tilt
+    for fraction in PATH:
+        x = newton(x, tilt + (1 - fraction) * gap)
+        if math.isnan(x[0]):
+            break
     return x
 
 
