@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 NO_SITE = ["-S"]
 
 ENVIRONMENT = {
-    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")},
+    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
     "VECLIB_MAXIMUM_THREADS": "1",
     "PYTHONHASHSEED": "0",
     # glibc adapts these to past allocations, which makes a benchmark's page faults depend on its forerunners.

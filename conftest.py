@@ -1,0 +1,33 @@
+"""How the suite is run: a plain `pytest` uses every core, and `pytest PATH` stays in one process."""
+
+import os
+
+import pytest
+
+# These options are for this run, and not for the runs of pytest that some tests start.
+os.environ.pop("PYTEST_ADDOPTS", None)
+
+MAX_WORKERS = 8  # each one collects every test and loads the kernels, which more would not repay
+# These go first. They compile next to nothing, so one worker has them while another fills the kernel cache.
+WITHOUT_KERNELS = ("tests/tools/", "tests/laws/")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    option = config.option
+    whole_suite = config.args_source is pytest.Config.ArgsSource.TESTPATHS
+    interactive = option.usepdb or option.trace or option.capture == "no"
+    is_worker = hasattr(config, "workerinput")
+    if whole_suite and option.numprocesses is None and not (interactive or is_worker):
+        option.numprocesses = "auto"
+        option.maxprocesses = option.maxprocesses or MAX_WORKERS
+    if option.numprocesses:
+        if option.dist == "no":
+            option.dist = "worksteal"  # neighbours share fixtures, and this keeps them together
+        for library in "OMP", "OPENBLAS", "MKL":  # the workers already fill the cores
+            os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    return (yield)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith(WITHOUT_KERNELS))
