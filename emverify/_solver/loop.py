@@ -25,7 +25,7 @@ ADVICE: dict[Status, str] = {
     "unbounded": "The likelihood keeps rising as the parameter goes to infinity. Constrain the parameter.",
     "boundary": "The likelihood keeps rising towards the edge of the domain. Constrain the parameter.",
     "collapsed": "A variance is going to zero as the likelihood grows without bound. Set a floor or restart.",
-    "nonfinite": "The next step has no finite log-likelihood. params is the last point that has one.",
+    "nonfinite": "The next step failed, or has no finite log-likelihood. params is the last point with one.",
 }
 # For a run that left at its first step, and so shows no trend.
 NO_STEP: dict[Status, str] = {

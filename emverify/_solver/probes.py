@@ -33,13 +33,13 @@ class Probes:
     run: Run
     passes: int = 0
 
-    def steps_lead_to_edge(self, objective: Smooth) -> bool:
+    def steps_lead_to_edge(self, objective: Smooth, has_m_step: Callable[[Array], bool]) -> bool:
         """Whether the domain ends within a few times the distance that the steps extrapolate to."""
         theta, converged = self.run.params, self.run.status == "converged"
         points = [point for point, _ in islice(iterate(self.method, theta), 3)]
         self.passes += min(len(points) + 1, 3)  # with the one that was not finite
         if len(points) < 3:
-            return not converged
+            return not (converged or has_m_step(points[-1]))
         steps = np.abs(np.diff(points, axis=0))
         first, second = (math.hypot(*step) for step in steps)
         if converged:  # these steps may be rounding noise, whose ratio means nothing

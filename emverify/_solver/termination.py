@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from emverify.constraints import Constraint
 from emverify.families import Family
 from emverify.missing import Observation
 from emverify.smooth import Smooth, Sum
+from emverify.smooth.minimise import Region, descent
 
 # Near an edge the information has grown by this factor, while θ has not.
 EXPLODED = 1e3
@@ -129,13 +130,26 @@ class Landscape:
             stayed_near = math.hypot(*theta) < EXPLODED * (1 + math.hypot(*start))
             if not (ratios and ratios[0][-1] > EXPLODED and stayed_near):
                 return False
-        return not _is_degenerate(family, theta) and probes.steps_lead_to_edge(self.objective)
+        if _is_degenerate(family, theta):
+            return False
+        return probes.steps_lead_to_edge(self.objective, partial(self._has_m_step, probes))
+
+    def _has_m_step(self, probes: Probes, theta: Array) -> bool:
+        """Whether Q has a maximum with no constraint or penalty. It then has one with them too.
+
+        So a step that failed from such a point did so by rounding, and says nothing of the likelihood.
+        """
+        probes.passes += 1
+        m_step = descent(self.observation.family, Region.everywhere(len(theta)))
+        return bool(np.isfinite(m_step(theta, self.observation.expect(theta)[1])).all())
 
     def _escapes(self, probes: Probes) -> bool:
         """For a family or a set whose structure is not known, by the values of the likelihood."""
         family, theta = self.observation.family, probes.run.params
-        if probes.run.status == "nonfinite" or _is_degenerate(family, theta):
-            return True  # away from an edge, an M step fails only by having its maximum at infinity
+        if _is_degenerate(family, theta):
+            return True
+        if probes.run.status == "nonfinite" and not self._has_m_step(probes, theta):
+            return True  # away from an edge, the maximum of Q is then at infinity
         normaliser, mean, _ = family.taylor(theta)
         slack = self.observation.count * scaled(TIED, normaliser, np.abs(theta) @ np.abs(mean))
         # A run that starts far out shows no fading.

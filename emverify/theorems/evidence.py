@@ -10,7 +10,7 @@ import numpy as np
 
 from emverify._core.numerics import ALGEBRAIC
 from emverify.instances.words import UndecidedError
-from emverify.oracles.sets import UnknownConeError
+from emverify.oracles.errors import InconclusiveError
 
 # In tolerances. A bound this far above zero gives a ratio of the two sides that is good to three digits.
 MIN_RESOLVED_BOUND = 1e3
@@ -153,10 +153,8 @@ def judge(check: Callable[[Evidence], None], evidence: Evidence | None = None) -
         check(evidence)
     except SetAside:
         pass
-    except UndecidedError as error:
+    except (UndecidedError, InconclusiveError) as error:
         evidence.set_aside = "undecided", str(error)
-    except UnknownConeError:
-        evidence.set_aside = "undecided", "could not tell: needs a chart whose Jacobian has full rank there"
     except Exception:
         if evidence.margin >= 0:  # otherwise the failed comparison is the cause, and says more
             raise

@@ -1,12 +1,17 @@
 """Accelerated runs."""
 
+from functools import partial
+
 import numpy as np
 
 from emverify import datasets
-from emverify._core.numerics import FIRST_DIFFERENCE, LOCATED, TIED
+from emverify._core.numerics import EPS, FIRST_DIFFERENCE, LOCATED, TIED
 from emverify._solver.methods.blackbox import BlackBox
+from emverify._solver.methods.problem import Problem
 from emverify._solver.solve import solve
-from emverify.instances import Case, censored_lifetime, rate_binomial
+from emverify.families import Finite
+from emverify.instances import Case, Known, censored_lifetime, rate_binomial
+from emverify.missing import Grouped
 from emverify.strategies.exponential import CONVEX, problems
 from emverify.strategies.seeded import SEEDS
 from emverify.theorems import Claim, Evidence
@@ -29,8 +34,18 @@ SLOW, MAX_PASSES = 0.9, 150  # at that rate, plain EM takes 200 passes for nine 
 FULL_DIGITS = 1e-8  # what the default tol must give
 
 
+def one_entry_at_rest(units: tuple[float, float] = (1, 1)) -> Case:
+    """Only the first of two coins is ever missing, at a rate of 0.999. The second's log odds are 0 after one
+    step, and their rounding, taken for movement, once spoilt every extrapolation."""
+    weights, counts = np.array([6, 4, 9, 6]), np.array([9, 6, 6, 4, 999 * 15, 999 * 10])
+    family = Finite(np.tile(list(np.ndindex(2, 2)), (2, 1)) * units, np.append(weights, 999 * weights))
+    problem = Problem(family, Grouped(np.array([0, 1, 2, 3, 4, 5, 4, 5]), counts))
+    return Case(problem, np.array([-1.75, -0.5]) / units, known=Known(solvable=True, rate=0.999))
+
+
 @solver_acceleration.for_all(
     problems(hazards=["none", "slow", "mixture", "several maxima", "pinned"], constraints=CONVEX),
+    examples=[partial(one_entry_at_rest, units) for units in [(1, 1), (1, 2**-20), (2**20, 1), (1, 2**20)]],
     fraction=0.2,
 )
 def test_accelerated_runs_rise_to_critical_points(case: Case, evidence: Evidence) -> None:
@@ -69,6 +84,22 @@ def test_a_linear_map_is_solved_in_a_few_passes(seed: int, evidence: Evidence) -
     evidence.at_most("the points evaluated ≤ the passes", len(points), run.passes, 0.5)
 
 
+@solver_acceleration.for_all(SEEDS, fraction=0.03)
+def test_a_black_box_with_an_entry_at_zero(seed: int, evidence: Evidence) -> None:
+    """The last entry is only rounding, which is small beside 1 or beside the other entries if they are less."""
+    rng = np.random.default_rng(seed)
+    rates, unit = np.array([0.99, 0.999, 0]), 10.0 ** rng.choice([-12, 0, 12])
+    limit = unit * rng.uniform(1, 2, 3) * [1, 1, 0]
+
+    def step(x: np.ndarray, _: None) -> np.ndarray:
+        return limit + rates * (x - limit) + [0, 0, EPS * min(unit, 1) * rng.normal()]
+
+    box = BlackBox(step, lambda x, _: -100 - (1 - rates) @ ((x - limit) / unit) ** 2, None, "real")
+    run = solve(box, limit * rng.uniform(1.1, 1.5, 3), accelerate=True, max_iter=MAX_PASSES)
+    evidence.equal("the limit", (run.params - limit) / unit, 0, FULL_DIGITS)
+    evidence.at_most("the passes", run.passes, 40, 1)
+
+
 @solver_acceleration.example
 def test_hasselblads_mixture(evidence: Evidence) -> None:
     """Plain EM takes thousands of passes on the death notices. From ten starts, a model takes under 30 at
@@ -89,12 +120,14 @@ def test_hasselblads_mixture(evidence: Evidence) -> None:
 
 @solver_acceleration.sharpness
 def test_without_a_linear_rate_it_stalls(evidence: Evidence) -> None:
-    """Where convergence is sublinear, rounding ends the run early, and it says about how far off it is."""
-    run = rate_binomial(4).solve(accelerate=True)
-    evidence.that("the run stalls", run.status == "stalled")
-    evidence.equal(
-        "the log of `remaining` over the distance", np.log(run.remaining / abs(run.params[0])), 0, 1
-    )
+    """Where convergence is sublinear, rounding ends the run early, and it says about how far off it is,
+    with a factor of two to spare."""
+    case = rate_binomial(4)
+    runs = [solve(case.problem, case.start * scale, accelerate=True) for scale in np.linspace(0.5, 1, 9)]
+    evidence.that("the runs stall", all(run.status == "stalled" for run in runs))
+    # Rounding decides where each one ends, so only their median is steady.
+    ratio = np.median([run.remaining / abs(run.params[0]) for run in runs])
+    evidence.equal("the log of `remaining` over twice the distance", np.log(ratio / 2), 0, np.log(2))
     evidence.that("one to the edge says so", censored_lifetime().solve(accelerate=True).status == "boundary")
     evidence.that(
         "a loose tol is met", rate_binomial(4).solve(accelerate=True, tol=0.01).status == "converged"

@@ -52,14 +52,16 @@ def test_anderson_mixing_is_least_squares(seed: int, evidence: Evidence) -> None
     size = int(rng.choice([4, 14]))
     units = 10.0 ** rng.integers(-6, 7, size)
     points = rng.normal(size=(size + 3, size)) * units
+    points[:, 0] /= 100
     steps = -points * rng.uniform(0.2, 0.6, size) + rng.normal(size=points.shape) * units / 100
-    extrapolator = Anderson(_chart(points[0], "real"))
+    extrapolator = Anderson(_chart(points[0], "real"), units)
     for k, (point, step) in enumerate(zip(points, steps, strict=True)):
         extra = extrapolator.predict(point, step, None)
         if k:
             moves, changes = (np.diff(rows[: k + 1], axis=0) for rows in (points, steps))
-            # Each entry is in units of its longest move, and the last ten steps at most are mixed.
-            scales, depth = (np.abs(moves) + 1e-8 * np.abs(points[1 : k + 1])).max(axis=0), min(size, 10)
+            # Each entry is in units of its longest move, or of a tenth of any other's for its size.
+            longest, depth = np.abs(moves).max(axis=0), min(size, 10)
+            scales = np.maximum(longest, (longest / units).max() * units / 10)
             design = (changes[-depth:] / scales).T
             wanted = -np.linalg.lstsq(design, step / scales)[0] @ (moves + changes)[-depth:]
             is_forward = (step / scales) @ ((step + wanted) / scales) > 0

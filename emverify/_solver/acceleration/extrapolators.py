@@ -14,7 +14,10 @@ MAX_SECANTS, MIN_SECANTS = 100, 4  # the steps that BFGS remembers before it res
 MAX_STORED = 2**24  # numbers; a very large model remembers fewer steps
 MAX_MIXED = 10  # steps; older ones add more rounding than information
 RIDGE = 1e-10  # on normal equations with a unit diagonal, whose condition number it bounds
-JITTER = 1e-8  # of an entry's size: one that moves less may only be rounding, and must not dominate
+# An entry counts as having moved at least this fraction as far as any other, each against its own size. One
+# that has come to rest would otherwise have its rounding magnified to the size of the others' steps.
+MIN_MOVE = 0.1
+ZERO = 1e-8  # of the largest entry: one that is smaller may be only the rounding of a zero
 TINY = 1e-150  # keeps a divisor from zero, and its square from underflow
 
 
@@ -70,14 +73,16 @@ class QuasiNewton:
 
 
 class Anderson:
-    """Mixes the last few EM steps so that their combination is as short as it can be. It needs no score."""
+    """Mixes the last few EM steps so that their combination is as short as it can be. It needs no score.
 
-    def __init__(self, chart: SqrtChart) -> None:
+    `sizes` has the natural size of each entry, if the problem knows it.
+    """
+
+    def __init__(self, chart: SqrtChart, sizes: Array | None = None) -> None:
         depth = max(min(MAX_MIXED, chart.degrees_of_freedom), 1)
         self.targets, self.changes = np.empty((2, depth, chart.size))
-        # Probabilities have a common unit. Every other entry gets one from how far it has moved.
-        self.probabilities = chart.probabilities
-        self.units = np.zeros(chart.size)
+        self.probabilities, self.sizes = chart.probabilities, sizes
+        self.longest_moves = np.full(chart.size, TINY)
         self.ridge = np.eye(depth) * RIDGE
         self.restart()
 
@@ -94,12 +99,22 @@ class Anderson:
         row = self.used % len(self.changes)
         self.targets[row], self.changes[row] = move + change, change
         self.used += 1
-        np.maximum(self.units, np.abs(move) + JITTER * np.abs(point) + TINY, out=self.units)
-        self.units[self.probabilities] = self.units[self.probabilities].max(initial=0)
-        changes, scaled = self.changes[: self.used] / self.units, step / self.units
+        units = self._units(point, move)
+        changes, scaled = self.changes[: self.used] / units, step / units
         gram = changes @ changes.T
-        lengths = np.sqrt(gram.diagonal()) + TINY
+        lengths = np.sqrt(np.maximum(gram.diagonal(), TINY))
         gram = gram / lengths / lengths[:, None] + self.ridge[: self.used, : self.used]
         weights = np.linalg.solve(gram, changes.dot(scaled) / lengths) / lengths
         extra = -weights.dot(self.targets[: self.used])
-        return extra if scaled.dot(scaled + extra / self.units) > 0 else None
+        return extra if scaled.dot(scaled + extra / units) > 0 else None
+
+    def _units(self, point: Array, move: Array) -> Array:
+        """Each entry's unit is its longest move. Probabilities have a common one."""
+        moves, sizes = self.longest_moves, self.sizes
+        np.maximum(moves, np.abs(move), out=moves)
+        moves[self.probabilities] = moves[self.probabilities].max(initial=0)
+        if sizes is None:
+            sizes = np.maximum(np.abs(point), moves)
+            largest = min(sizes.max(), 1)  # what an entry at zero counts against, as in `tol`
+            sizes[sizes < ZERO * largest] = largest
+        return np.maximum(moves, MIN_MOVE * (moves / sizes).max() * sizes)

@@ -67,9 +67,10 @@ class Safeguard:
         chart: SqrtChart,
         score: Callable[[Params, Any], Params] | None = None,
         project: Callable[[Params, Iterate], Params | None] = lambda params, here: params,
+        sizes: Array | None = None,
     ) -> None:
         self.evaluator, self.chart, self.score, self.project = evaluator, chart, score, project
-        self.extrapolator = QuasiNewton(chart.size) if score else Anderson(chart)
+        self.extrapolator = QuasiNewton(chart.size) if score else Anderson(chart, sizes)
         self.reached: tuple[Params, Array | None] = None, None
         """The last point, with its coordinates, which give the signs of the next one's roots."""
         self.relaxation = 0.0

@@ -43,7 +43,8 @@ def accelerated(problem: Solvable, method: Method, tol: float) -> Method:
         )
     evaluator = Evaluator(method, declared.count or 1.0)
     if declared.constraint is not None:
-        return _Constrained(evaluator, tol, declared.constraint)
+        sizes = None if declared.observation is None else 1 / declared.observation.family.scales
+        return _Constrained(evaluator, tol, declared.constraint, sizes)
     return Accelerated(evaluator, tol, partial(_for_model, evaluator, declared))
 
 
@@ -59,8 +60,10 @@ def _for_model(evaluator: Evaluator, model: Capabilities, here: Iterate) -> Extr
 class _Constrained(Accelerated):
     """The score is left unused: it gains nothing on free problems, and misleads on constrained ones."""
 
-    def __init__(self, evaluator: Evaluator, tol: float, constraint: "Constraint") -> None:
-        super().__init__(evaluator, tol, partial(_for_vector, evaluator, constraint))
+    def __init__(
+        self, evaluator: Evaluator, tol: float, constraint: "Constraint", sizes: Array | None
+    ) -> None:
+        super().__init__(evaluator, tol, partial(_for_vector, evaluator, constraint, sizes))
         self.constraint = constraint
 
     def conclude(self, run: Run, /) -> Run:
@@ -77,9 +80,11 @@ class _Constrained(Accelerated):
         return replace(run, status="boundary", remaining=math.inf)
 
 
-def _for_vector(evaluator: Evaluator, constraint: "Constraint", here: Iterate) -> Extrapolate:
+def _for_vector(
+    evaluator: Evaluator, constraint: "Constraint", sizes: Array | None, here: Iterate
+) -> Extrapolate:
     chart = SqrtChart(Layout(here.params, "real", name=None))
-    return Safeguard(evaluator, chart, project=partial(_project, constraint)).extrapolate
+    return Safeguard(evaluator, chart, project=partial(_project, constraint), sizes=sizes).extrapolate
 
 
 def _project(constraint: "Constraint", params: Array, here: Iterate) -> Array | None:
