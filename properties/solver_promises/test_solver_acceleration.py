@@ -86,7 +86,7 @@ def test_a_linear_map_is_solved_in_a_few_passes(seed: int, evidence: Evidence) -
 
 @solver_acceleration.for_all(SEEDS, fraction=0.03)
 def test_a_black_box_with_an_entry_at_zero(seed: int, evidence: Evidence) -> None:
-    """The last entry is only rounding, which is small beside 1 or beside the other entries if they are less."""
+    """The last entry is only rounding, beside 1, or beside the other entries if they are smaller."""
     rng = np.random.default_rng(seed)
     rates, unit = np.array([0.99, 0.999, 0]), 10.0 ** rng.choice([-12, 0, 12])
     limit = unit * rng.uniform(1, 2, 3) * [1, 1, 0]
