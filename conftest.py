@@ -6,6 +6,8 @@ import pytest
 
 # These options are for this run, and not for the runs of pytest that some tests start.
 os.environ.pop("PYTEST_ADDOPTS", None)
+# Many images set this. The tests start hundreds of processes, and each would compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 MAX_WORKERS = 8  # each one collects every test and loads the kernels, which more would not repay
 # These go first. They compile next to nothing, so one worker has them while another fills the kernel cache.

@@ -14,12 +14,24 @@ from tests.browser import chromium, page  # noqa: F401
 from tests.tools.toy import ROOT, Repository, package, suite
 
 NAME = "toy.Solve.track_iterations"
+# With a backend of its own, since pip would install setuptools anew for each commit.
 PROJECT = """
-[project]
-name = "emverify"
-version = "0"
-[tool.setuptools]
-packages = ["emverify"]
+[build-system]
+requires = []
+build-backend = "backend"
+backend-path = ["."]
+"""
+BACKEND = r"""
+import zipfile
+
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    name, about = "emverify-0-py3-none-any.whl", "emverify-0.dist-info"
+    with zipfile.ZipFile(f"{folder}/{name}", "w") as wheel:
+        wheel.write("emverify/__init__.py")
+        wheel.writestr(f"{about}/METADATA", "Metadata-Version: 2.1\nName: emverify\nVersion: 0\n")
+        wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(f"{about}/RECORD", "")
+    return name
 """
 # Stands for 0.1.0's kernel cache: a file that the package writes beside itself, unknown to pip.
 STALE = """
@@ -38,11 +50,12 @@ def site(chromium, tmp_path_factory):  # noqa: F811
     toy.environment["HOME"] = str(folder)  # asv keeps its machine file there
     npm = [needs.program("npm"), "view", "--fetch-retries=0", "flot@0.8.3", "version"]
     needs.success("npm's registry", npm, env=toy.environment)
-    pip = [sys.executable, "-m", "pip", "download", "--retries=0", "--no-deps", "setuptools"]
+    pip = [sys.executable, "-m", "pip", "download", "--retries=0", "--no-deps", "asv-runner"]
     needs.success("pip and its index", pip, env=toy.environment, cwd=folder)
 
     shutil.copy(ROOT / "asv.conf.json", toy.path)
-    commits = [toy.commit({"pyproject.toml": PROJECT, "emverify/__init__.py": ""} | suite())]
+    empty = {"pyproject.toml": PROJECT, "backend.py": BACKEND, "emverify/__init__.py": ""}
+    commits = [toy.commit(empty | suite())]
     # As the workflow does it: the first run measures the last commit, and the second those since.
     options = "--new", "--machine=ci", "--bench=track"
     code, log = toy.run("dashboard.py", *options, "--no-serve")

@@ -58,6 +58,7 @@ class Repository:
         self.path = path
         needs.program("git")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        self.environment["PYTHONPATH"] = str(Path(__file__).with_name("absent"))
         self.environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         for role in "AUTHOR", "COMMITTER":
             self.environment |= {f"GIT_{role}_NAME": "Toy", f"GIT_{role}_EMAIL": "toy@example.org"}
