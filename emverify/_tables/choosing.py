@@ -7,6 +7,7 @@ from emverify._core.model_names import Role
 from emverify._tables.columns import abridged
 from emverify._tables.errors import Option, TableError
 from emverify._tables.roles import Guess, guesses
+from emverify._tables.sources import source_columns
 from emverify._tables.table import Table
 
 MAX_EXPLAINED = 5  # columns in one message
@@ -31,9 +32,10 @@ def choose(
             raise InputError("must name at least one column", "columns")
         return chosen
     free = {name: cells for name, cells in table.columns.items() if name not in table.taken}
-    found = guesses(
-        {n: cells for n, cells in free.items() if n not in categorical}, role, open_options, lengths
-    )
+    undeclared = {name: cells for name, cells in free.items() if name not in categorical}
+    sources = source_columns(undeclared, table.given) if len(free) > 1 or role == "covariates" else {}
+    others = {name: cells for name, cells in undeclared.items() if name not in sources}
+    found = sources | guesses(others, role, open_options, lengths)
     if not any(isinstance(name, str) for name in table.columns):  # an array holds what its maker chose
         table.notes += [f"Column {name} is fitted, though {guess.why}." for name, guess in found.items()]
         return list(free)

@@ -31,6 +31,7 @@ def sequences_of(table: Table, given: Any) -> Sequences:
         cells = table.columns[name]
     else:
         cells = _cells(given, len(table))
+        table.record("sequence", cells)
     if cells.numbers.dtype.kind == "f" and max(map(abs, cells.extremes)) > EXACT:
         cause = "has numbers with too many digits to be told apart: put a letter before each"
         raise InputError(cause, "sequence", column=name)

@@ -27,6 +27,8 @@ class Table:
     """False for an array or a file without a header, whose columns are known only by position."""
     taken: set[Any] = field(default_factory=set)
     """The columns that have been given a role."""
+    given: dict[str, Cells] = field(default_factory=dict)
+    """The values of the options that gave their own, in place of a column's name."""
     missing: list[str] = field(default_factory=list)
     """The codes that the user has declared to be missing values."""
 
@@ -65,6 +67,11 @@ class Table:
             names = names.split(",")
         return [self.take(argument, name) for name in as_list(argument, names)]
 
+    def record(self, argument: str, cells: Cells) -> None:
+        """Keep the values that `argument` gave, unless they are of the wrong length, which a model refuses."""
+        if len(cells.numbers) == len(self):
+            self.given[argument] = cells
+
     def split_value(self, argument: str, entry: Any) -> tuple[Any, str | None]:
         """The column and the value in an entry such as "status=2". The value is optional."""
         name, value = entry, None
@@ -89,7 +96,8 @@ class Table:
     def selected(self, rows: Indices) -> "Table":
         """These rows, in this order. Messages still refer to their places in the original."""
         columns = {name: cells.selected(rows) for name, cells in self.columns.items()}
-        return replace(self, columns=columns, place=self.place.reordered(rows))
+        given = {argument: cells.selected(rows) for argument, cells in self.given.items()}
+        return replace(self, columns=columns, given=given, place=self.place.reordered(rows))
 
     def column(self, name: Any, values: NDArray[Any]) -> Column:
         """`values` for a model, whose errors will then name the column and the row as the user knows them."""

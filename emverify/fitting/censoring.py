@@ -47,7 +47,9 @@ def check_censoring(model: str, table: Table, options: dict[str, Any], accepted:
 def numeric_option(table: Table, option: str, given: Any) -> tuple[Column, Any]:
     """The values of an option that names a column or gives them, and the column's name or None."""
     if not isinstance(given, str | int):
-        return one_column(option, given), None
+        column = one_column(option, given)
+        table.record(option, Cells.of(column.values))
+        return column, None
     name = table.take(option, given)
     return table.column(name, complete_numbers(table, name)), name
 
@@ -56,7 +58,8 @@ def events(table: Table, option: str, given: Any) -> tuple[Column, Status | None
     """True where the response was observed, from the option "event" or "censored"."""
     if not isinstance(given, str | int):
         column = one_column(option, given)
-        alone = Table({option: Cells.of(column.values)}, table.notes)
+        table.record(option, cells := Cells.of(column.values))
+        alone = Table({option: cells}, table.notes)
         return replace(events(alone, option, option)[0], label=option), None
     name, value = table.split_value(option, given)
     table.take(option, name)

@@ -290,3 +290,46 @@ def test_frequencies_are_known_by_the_rows_beside_them(model, others, counts):
     for table in data | {"xq": counts}, {"xq": counts} | data:
         with pytest.raises(ValueError, match="sample_weight='xq'"):
             prepare(model, table, {})
+
+
+TIMES, STATUS = RNG.exponential(size=N), RNG.integers(0, 3, N)
+
+
+@pytest.mark.parametrize(
+    ("model", "column", "option", "values"),
+    [
+        ("censored-normal", TIMES, "response", TIMES),
+        ("censored-normal", TIMES, "response", TIMES / 365),
+        ("censored-normal", STATUS % 2, "event", STATUS % 2 == 1),
+        ("poisson-mixture", STATUS + 1, "sample_weight", STATUS + 1),
+        ("gaussian-hmm", STATUS, "sequence", STATUS),
+    ],
+    ids=named,
+)
+def test_a_column_whose_values_an_option_gives_is_not_fitted_too(model, column, option, values):
+    ignored = {"ignore": "y"} if option == "response" else {}
+    found = prepared(model, "xq", column, **{option: values}, **ignored)
+    assert list(fitted(found)) == ["a", "b"]
+    assert f"Column 'xq' is left out, since it is given as {option}." in found.notes
+
+
+@pytest.mark.parametrize(
+    ("column", "option", "values"),
+    [
+        (TIMES, "response", np.log(TIMES)),
+        (TIMES, "response", np.minimum(1 / TIMES, 2)),
+        (TIMES, "censored", TIMES > 1),
+        (STATUS, "event", STATUS == 1),
+        (LETTERS[STATUS], "event", STATUS == 2),
+    ],
+    ids=named,
+)
+def test_a_column_from_which_the_outcome_was_computed_is_asked_about(column, option, values):
+    with pytest.raises(ValueError, match=f"'xq': the values given as {option} may have been computed"):
+        prepared("censored-normal", "xq", column, **{option: values})
+
+
+def test_a_covariate_may_determine_the_weights_or_hold_the_only_event():
+    found = prepared("censored-normal", "xq", STATUS % 2, sample_weight=STATUS % 2 + 1)
+    assert list(fitted(found)) == ["xq", "a", "b"]
+    assert list(fitted(prepared("censored-normal", "xq", TIMES, event=TIMES == TIMES.max())))[0] == "xq"
