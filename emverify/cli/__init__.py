@@ -4,6 +4,7 @@
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -25,6 +26,7 @@ COMMANDS = {
     "refute": refute,
 }
 EXITS = "Exit 0: all is well. 1: something failed. 2: bad call or input. 3: undecided."
+COLLECT_AFTER = 50_000  # new objects. At Python's usual pace, collecting takes a sixth of the imports' time
 CLOSED_PIPE = 141  # what a shell reports for SIGPIPE
 
 
@@ -44,9 +46,11 @@ def script() -> int:
 
 def _script() -> int:
     stop_promptly()
+    gc.set_threshold(COLLECT_AFTER)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console has Greek letters
     code = main()
+    gc.freeze()  # or Python would search all of numba and scipy for garbage as it exits
     try:
         sys.stdout.flush()
     except BrokenPipeError:

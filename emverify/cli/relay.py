@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 
+from emverify.cli import COLLECT_AFTER
 from emverify.cli.checker import NEWS
 from emverify.pytest_plugin import tallies_of
 
@@ -36,7 +37,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
     event.register("numba:compile", Compilations())
     set_hypothesis_home_dir(os.devnull)  # it would keep only a cache, and can do without
-    gc.set_threshold(50_000)  # collecting as often as usual takes a twentieth of the run
+    gc.set_threshold(COLLECT_AFTER)
     _tell("tests", len(session.items))
 
 
