@@ -89,9 +89,11 @@ def _pattern(numbers: NDArray[Any], sample: Array) -> Pattern | None:
     if not tied and fills_a_range(known):
         return "distinct"
     # Values that were rounded, say to thousands, are sparse only in units of their common divisor.
-    sparse = np.median(gaps) > SPARSE * math.gcd(*map(int, gaps[:SAMPLE]))
+    unit = math.gcd(*map(int, gaps[:SAMPLE]))
+    sparse = np.median(gaps) > SPARSE * unit
     recurring = len(levels) <= len(known) / 2
-    if len(levels) >= max(NEARLY_ALL * len(known), MIN_DISTINCT) or (sparse and not recurring):
+    duplicated = not recurring and (sparse or not _ties_by_chance(counts, gaps == unit))
+    if duplicated or len(levels) >= max(NEARLY_ALL * len(known), MIN_DISTINCT):
         return None if has_tails(sample) or is_bell_shaped(sample) else "distinct"
     if len(levels) <= FEW or not recurring:
         return None
@@ -99,6 +101,20 @@ def _pattern(numbers: NDArray[Any], sample: Array) -> Pattern | None:
     if balanced or (sparse and np.median(counts) > 1):
         return "grouped"
     return "grouped" if is_arranged(known) and not is_bell_shaped(sample) else None
+
+
+def _ties_by_chance(counts: NDArray[Any], is_adjacent: NDArray[np.bool_]) -> bool:
+    """For values that mostly differ: whether about half as many pairs tie as differ by one unit."""
+    if is_adjacent.all() and len(counts) > MIN_DISTINCT:  # with so few ties, chance would leave a value out
+        return False
+    counts = counts.astype(float)
+    counts[counts.argmax()] = 0  # a measurement may pile up at one value, such as zero
+    tied = counts @ (counts - 1) / 2
+    adjacent = counts[:-1] @ (counts[1:] * is_adjacent)
+    observed = np.array([tied, adjacent])
+    expected = observed.sum() * np.array([1, 2]) / 3
+    seen = observed > 0
+    return bool(observed[seen] @ np.log(observed[seen] / expected[seen]) <= DECISIVE)
 
 
 def _is_evenly_spaced(numbers: NDArray[Any]) -> bool:

@@ -68,7 +68,7 @@ class Table:
         return [self.take(argument, name) for name in as_list(argument, names)]
 
     def record(self, argument: str, cells: Cells) -> None:
-        """Keep the values that `argument` gave, unless they are of the wrong length, which a model refuses."""
+        """Keep the values that `argument` gave. A wrong length is left for the model to refuse."""
         if len(cells.numbers) == len(self):
             self.given[argument] = cells
 

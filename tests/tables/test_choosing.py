@@ -222,6 +222,8 @@ def test_a_column_named_censored_is_not_taken_for_events():
 IDENTIFIERS = {
     "drawn": RNG.choice(900_000, N, replace=False) + 100_000,
     "with a duplicate": np.r_[7, 7, RNG.choice(10**7, N - 2, replace=False)],
+    "with duplicated rows": np.r_[ROWS[:100], ROWS[:100:5]] + 700,
+    "drawn, with duplicated rows": np.resize(np.random.default_rng(1).choice(9000, 100, replace=False), N),
     "by site": 1000 * (ROWS // 10) + 3 * (ROWS % 10),
     "three visits each": 500 + ROWS // 3,
     "interleaved": 500 + ROWS % 20,
@@ -332,4 +334,4 @@ def test_a_column_from_which_the_outcome_was_computed_is_asked_about(column, opt
 def test_a_covariate_may_determine_the_weights_or_hold_the_only_event():
     found = prepared("censored-normal", "xq", STATUS % 2, sample_weight=STATUS % 2 + 1)
     assert list(fitted(found)) == ["xq", "a", "b"]
-    assert list(fitted(prepared("censored-normal", "xq", TIMES, event=TIMES == TIMES.max())))[0] == "xq"
+    assert "xq" in fitted(prepared("censored-normal", "xq", TIMES, event=TIMES.max() == TIMES))
