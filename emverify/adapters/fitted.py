@@ -45,7 +45,7 @@ def library_class(estimator: Any) -> type:
             return cls
     raise InputError(
         "must be scikit-learn's GaussianMixture, or hmmlearn's GaussianHMM, GMMHMM, "
-        f"PoissonHMM or CategoricalHMM, not {type(estimator).__name__}",
+        f"PoissonHMM or CategoricalHMM, not {type(estimator).__module__}.{type(estimator).__name__}",
         "estimator",
     )
 

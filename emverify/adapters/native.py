@@ -92,6 +92,9 @@ class Native(BaseModel):
         renamed = {self.names[name]: block for name, block in blocks.items()}
         return self.model.missing_information(self._ours(params), renamed)
 
+    def _axis_titles(self, name: str) -> list[list[Any]]:
+        return []  # the libraries number their columns
+
     def _random_start(self, rng: np.random.Generator) -> Params:
         return self._theirs(self.model.random_start(rng))
 

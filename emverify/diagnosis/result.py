@@ -273,12 +273,19 @@ def figures(found: Diagnosis) -> Iterator[Figure]:
         yield Figure("Rate of EM", "sublinear", f": the distance falls like k^-{found.exponent:.3f}{implied}")
     elif found.rate is not None:
         yield Figure("Rate of EM", f"{found.rate:.4f}", ", linear" if found.lojasiewicz else "")
-    if found.slowest:
-        yield Figure("Slowest parameter", found.slowest)
+    if found.slowest and (found.rate is None or round(found.rate, 4)):  # at a rate of zero none is slow
+        yield Figure("Slowest parameter", label(found, found.slowest))
     if found.missing_information is not None:
         yield Figure("Missing information", f"{found.missing_information:.1%}", " in the slowest direction")
     if found.split:
         yield Figure("Dimensions", "{} accurate, {} spare".format(*found.split.dimensions))
+
+
+def label(found: Diagnosis, name: str) -> str:
+    """One of `found.names`, with the data's columns in place of their numbers where a model knows them."""
+    if hasattr(found.model, "entry_label") and name in found.names:
+        return str(found.model.entry_label(found.names.index(name)))
+    return name
 
 
 def _gap_in_words(gap: float, bounds: tuple[float, float] | None) -> tuple[str, str]:

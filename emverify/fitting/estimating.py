@@ -28,7 +28,9 @@ def estimate(search: GlobalSearch) -> Fit:
     run, analysis = _settled(search)
     ends = search.ends
     found = _diagnosis(search, run, analysis)
-    if found.verdict == "maximum" and len(ends) > 1:
+    if found.verdict == "maximum" and model.is_unimodal:
+        found = amended(found, advice="This model has no other maximum, so no other start is needed.")
+    elif found.verdict == "maximum" and len(ends) > 1:
         advice = (
             f"This is the highest maximum from {len(ends)} starts. Nothing proves that there is no higher."
         )
@@ -125,8 +127,6 @@ def _notes(search: GlobalSearch, found: Diagnosis, ends: tuple[float, ...]) -> I
     model, params = search.model, found.params
     if lost := sum(map(math.isnan, ends)):
         yield f"{lost} of the {len(ends)} starts collapsed, and were set aside."
-    if found.verdict == "boundary" and not found.withheld:
-        yield "Parameters at a bound are held there, and the others' standard errors are conditional on that."
     if params.keys() >= {"weights", "covariances"}:
         smallest = int(params["weights"].argmin())
         if (rows := params["weights"][smallest] * model.count) < search.size / len(params["weights"]):

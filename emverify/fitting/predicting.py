@@ -30,6 +30,7 @@ class Predicting:
         x : data frame, mapping of columns, array or path
             Any number of rows. Columns and answers are matched to the fit's by name, and other columns
             are ignored. An array has the fit's `columns`, in order. Missing values are integrated out.
+            One row may also be a dict of its values, or a row of a data frame.
         missing : list, optional
             Codes for a missing value, as in `fit`, besides those that the fit had.
         sequence : str or array_like, optional
@@ -147,7 +148,15 @@ class Predicting:
     def _new_rows(self, x: TableLike, **options: Any) -> NewRows:
         if self.specification is None:
             raise InputError("only the models of emverify.models can be used on new rows")
-        return NewRows(self.specification, self.params, as_table("x", x), options)
+        return NewRows(self.specification, self.params, as_table("x", self._as_rows(x)), options)
+
+    def _as_rows(self, x: Any) -> Any:
+        """One row, given as a dict of values or as a row of a data frame, becomes a table."""
+        names = self.columns
+        is_named = hasattr(x, "items") and names and all(isinstance(n, str) and n in x for n in names)
+        if is_named and np.ndim(x[names[0]]) == 0:
+            return {name: [value] for name, value in x.items()}
+        return x
 
 
 def _filled_frame(frame: Any, rows: NewRows, filled: list[NDArray[Any]]) -> Any:

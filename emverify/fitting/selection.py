@@ -17,6 +17,7 @@ from emverify.fitting.pruning import is_sound, rank_key
 from emverify.fitting.result import Fit
 from emverify.fitting.search import GlobalSearch
 from emverify.fitting.settings import Progress, Settings
+from emverify.models.base import BaseModel
 
 WORSE = 2  # larger models in a row that end the trying
 OPTIMISM = 3  # times the estimate of what a full search would add to a screening
@@ -60,6 +61,7 @@ class _Selection:
         self.searches: dict[Key, GlobalSearch] = {}
         self.fits: dict[Key, Fit] = {}
         self.refusal: ValueError | None = None
+        self.noun = BaseModel.noun
 
     def best(self) -> Fit:
         while True:
@@ -91,6 +93,7 @@ class _Selection:
                 self.refusal = self.refusal or error
                 self.waiting[form].clear()
                 return
+            self.noun = model.noun
             search = GlobalSearch(model, self.settings.at_stage(f"{self._describe((size, form))}: "))
             # Within its own form, so that a form is not abandoned before it has enough components.
             search.screen(size or 1, self._target(search, tried))
@@ -134,7 +137,7 @@ class _Selection:
 
     def _describe(self, key: Key) -> str:
         size, form = key
-        parts = [f"{size} component{'' if size == 1 else 's'}"] if len(self.sizes) > 1 else []
+        parts = [f"{size} {self.noun}{'' if size == 1 else 's'}"] if len(self.sizes) > 1 else []
         return ", ".join([*parts, str(form)] if len(self.waiting) > 1 else parts)
 
     def _candidate(self, key: Key, winner: Key) -> Candidate:
@@ -152,6 +155,6 @@ class _Selection:
         fit = self.fits[winner]
         note = f"BIC chooses {self._describe(winner)}, among {len(keys)} models."
         if len(self.sizes) > 1 and winner[0] == self.sizes[-1]:
-            note += " More components may be better still."
+            note += f" More {self.noun}s may be better still."
         candidates = tuple(self._candidate(key, winner) for key in keys)
         return amended(fit, notes=(note, *fit.notes), candidates=candidates)

@@ -38,6 +38,7 @@ class BaseModel(ABC):
     columns: list[Any]
     rows: Data
     rate_blocks: tuple[str, ...] = ()  # the positive blocks that may be zero, as no variance may
+    noun = "component"  # what a hidden label is called
     is_unimodal = False  # whether every start is known to lead to the same maximum
     has_louis = False  # whether `missing_information` is implemented
 
@@ -147,6 +148,23 @@ class BaseModel(ABC):
     # The rows of the smallest component, over the fewest that give it a covariance of full rank.
     def support(self, params: Params) -> float:
         return math.inf
+
+    # The name of an entry of the flattened blocks in the data's terms, such as "means[0, waiting]".
+    def entry_label(self, entry: int) -> str:
+        for name, shape in self.shapes.items():
+            if entry < math.prod(shape):
+                index: list[Any] = [int(i) for i in np.unravel_index(entry, shape)]
+                for axis, titles in enumerate(reversed(self._axis_titles(name)), 1):
+                    index[-axis] = titles[index[-axis]]
+                return f"{name}[{', '.join(map(str, index))}]" if index else name
+            entry -= math.prod(shape)
+        raise IndexError(entry)
+
+    def _axis_titles(self, name: str) -> list[list[Any]]:
+        """Those of the last axes of a block, which run over the data's columns."""
+        if self.kinds[name] == "spd":
+            return [self.columns] * 2
+        return [self.columns] if self.shapes[name] == (len(self.columns),) else []
 
     def loglik(self, params: Any) -> float:
         """The log-likelihood at `params`. Raises ValueError if they are outside the model's domain."""

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -9,19 +10,20 @@ from emverify.models.base import BaseModel, Params
 from emverify.models.normals import Normals
 from emverify.models.poissons import Poissons
 from emverify.models.seeding import Clustering, Sample
-from emverify.models.table import Table
+from emverify.models.table import TiledTable
 
 
 class ComponentModel(BaseModel):
-    def __init__(self, table: Table, emissions: Normals | Poissons) -> None:
+    def __init__(self, table: TiledTable, emissions: Normals | Poissons) -> None:
         emissions.check_data(table)
         self._emissions = emissions
+        self.noun = emissions.noun
         self._use(table)
         self.columns = [column.name for column in table.columns]
         self.is_unimodal = emissions.count == 1
         self.rate_blocks = ("rates",) if isinstance(emissions, Poissons) else ()
 
-    def _use(self, table: Table) -> None:
+    def _use(self, table: TiledTable) -> None:
         self._table = table
         self.rows = table.data
         self.count = table.count
@@ -37,6 +39,11 @@ class ComponentModel(BaseModel):
 
     def starts(self, rng: np.random.Generator) -> Iterator[Params]:
         return (self._start(clustering, rng) for clustering in self._sample(rng).varied(rng))
+
+    def _axis_titles(self, name: str) -> list[list[Any]]:
+        if self.kinds[name] == "spd":
+            return super()._axis_titles(name)
+        return [self.columns] if self.kinds[name] != "simplex" and len(self.shapes[name]) > 1 else []
 
     def _random_start(self, rng: np.random.Generator) -> Params:
         return self._start(self._sample(rng).rough(rng), rng)

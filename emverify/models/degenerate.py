@@ -8,7 +8,7 @@ from emverify._core.errors import InputError
 from emverify._core.numerics import Array
 from emverify._tables.columns import Column, listed
 from emverify.models.kernels.mixture import Sweep, factorise, moments, pool
-from emverify.models.table import Table
+from emverify.models.table import TiledTable
 
 # A column is collinear if the others leave less than this proportion of its variance unexplained.
 COLLINEAR = 1e-12
@@ -23,7 +23,7 @@ def pooled(a: Sweep, b: Sweep) -> Sweep:
     return a[0] + b[0], a[1], a[2], a[3]
 
 
-def summary(table: Table, *, full: bool) -> tuple[Array, Array]:
+def summary(table: TiledTable, *, full: bool) -> tuple[Array, Array]:
     """The columns' mean, and their covariance matrix or a row of their variances."""
     centre = table.rows([0 if table.weights[0] else np.argmax(table.weights)]).copy()
     rows = table.width if full else 1
@@ -31,7 +31,7 @@ def summary(table: Table, *, full: bool) -> tuple[Array, Array]:
     return (centre + shift)[0], scatter[0]
 
 
-def check_distinct(table: Table, needed: int, argument: str) -> None:
+def check_distinct(table: TiledTable, needed: int, argument: str) -> None:
     head = slice(2 * needed)
     seen = set(map(tuple, table.rows(head)[table.weights[head] > 0].tolist()))
     if len(seen) >= needed:

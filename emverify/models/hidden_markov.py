@@ -19,7 +19,7 @@ from emverify.models.normals import Normals
 from emverify.models.poissons import Poissons
 from emverify.models.seeding import Clustering
 from emverify.models.smoothing import Smoother, Window
-from emverify.models.table import Table
+from emverify.models.table import TiledTable
 
 MAX_CELLS = 2**28  # steps times states: a chain that never forgets needs three numbers for each
 MAX_PERSISTENCE = 0.9  # the greatest weight of the identity in the transitions of a start
@@ -37,7 +37,7 @@ class _HiddenMarkov(ComponentModel):
             {"initial": ("simplex", (k,)), "transitions": ("simplex", (k, k)), **emissions.blocks}, fixed
         )
         starts = sequence_starts(lengths, steps)
-        super().__init__(Table(columns), emissions)
+        super().__init__(TiledTable(columns), emissions)
         self.states = k
         self._smoother = Smoother(self._table, starts, emissions)
         self._edges = np.array([0, k])

@@ -13,13 +13,14 @@ from emverify._core.numerics import Array
 from emverify._core.threads import in_order
 from emverify._core.validation import check_size
 from emverify._core.vectors import WIDTH
+from emverify._tables.answers import shown
 from emverify._tables.columns import Data, columns_of, row_weights
 from emverify.models.answers import Codes, coded
 from emverify.models.base import MAX_ENTRIES, BaseModel, Params, component_count, ratio_or_zero
 from emverify.models.coordinates import Block, Simplex
 from emverify.models.degenerate import check_enough
 from emverify.models.kernels.answers import answer_sweep
-from emverify.models.kernels.steps import change, proportions
+from emverify.models.kernels.steps import change, proportions, weight_change
 from emverify.models.louis import Scores, missing_information
 from emverify.models.table import CHUNK, MIN_CHUNK_ROWS, added, draw_rows, even_spans
 
@@ -151,7 +152,7 @@ class LatentClass(BaseModel):
 
     def distance(self, old: Params, new: Params) -> float:
         items = change(self._joined(old).ravel(), self._joined(new).ravel(), 1.0)
-        return max(items, change(old["weights"], new["weights"], 1.0))
+        return max(items, weight_change(old["weights"], new["weights"], self.count))
 
     def resampled(self, rng: np.random.Generator, size: int) -> Self:
         rows, counts = draw_rows(self._weights, rng, size)
@@ -162,6 +163,9 @@ class LatentClass(BaseModel):
     @property
     def rows_read(self) -> int:
         return len(self._codes)
+
+    def _axis_titles(self, name: str) -> list[list[Any]]:
+        return [list(map(shown, self.levels[name]))] if name in self.levels else []
 
     def _random_start(self, rng: np.random.Generator) -> Params:
         draws = rng.uniform(MIN_START, 1, self._shape)

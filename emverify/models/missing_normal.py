@@ -16,7 +16,7 @@ from emverify.models.kernels import missing
 from emverify.models.kernels.mixture import LOG_ROOT_2PI, MIN_UNEXPLAINED
 from emverify.models.normals import Moments, Normals
 from emverify.models.patterns import Patterns
-from emverify.models.table import Table
+from emverify.models.table import TiledTable
 
 MAX_COLUMNS = 400  # so that a pattern's triangle is shorter than a chunk, and every chunk has weight
 # The sum of the variance inflation factors. The sweep by the precision matrix magnifies rounding by that.
@@ -68,7 +68,7 @@ class MissingNormal(BaseModel):
         rows = np.concatenate([patterns.rows, np.zeros((-len(patterns.rows) % WIDTH, d + 1))])
         changes = np.diff(np.isnan(rows), axis=0, prepend=False).any(axis=1)
         parts = [Column(j, "", values) for j, values in enumerate([*rows.T[:-1], changes])]
-        self._table = Table(parts, rows[:, -1], scratch=d, cost=d**3)
+        self._table = TiledTable(parts, rows[:, -1], scratch=d, cost=d**3)
 
     def expect(self, params: Params) -> tuple[float, Any]:
         single = _as_component(params)

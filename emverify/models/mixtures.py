@@ -14,18 +14,18 @@ from emverify.models.components import ComponentModel
 from emverify.models.coordinates import Block, Simplex
 from emverify.models.degenerate import pooled
 from emverify.models.kernels.mixture import normal_sweep, normalise, poisson_sweep
-from emverify.models.kernels.steps import change
+from emverify.models.kernels.steps import weight_change
 from emverify.models.louis import missing_information
 from emverify.models.normals import Moments, Normals
 from emverify.models.poissons import Poissons
 from emverify.models.seeding import Clustering
-from emverify.models.table import Rows, Table, condensed
+from emverify.models.table import Rows, TiledTable, condensed
 
 
 class _Mixture(ComponentModel):
     has_louis = True
 
-    def __init__(self, table: Table, emissions: Normals | Poissons, fixed: Iterable[str]) -> None:
+    def __init__(self, table: TiledTable, emissions: Normals | Poissons, fixed: Iterable[str]) -> None:
         self._declare({"weights": ("simplex", (emissions.count,)), **emissions.blocks}, fixed)
         super().__init__(table, emissions)
         self.components = emissions.count
@@ -60,7 +60,7 @@ class _Mixture(ComponentModel):
             yield np.concatenate(tiles, axis=1)[:-1], np.concatenate(posteriors, axis=1)
 
     def distance(self, old: Params, new: Params) -> float:
-        return self._emissions.distance(old, new, change(old["weights"], new["weights"], 1.0))
+        return self._emissions.distance(old, new, weight_change(old["weights"], new["weights"], self.count))
 
     def resampled(self, rng: np.random.Generator, size: int) -> Self:
         return self._on(self._table.resampled(rng, size))
@@ -68,7 +68,7 @@ class _Mixture(ComponentModel):
     def subsampled(self, rng: np.random.Generator, size: int) -> Self:
         return self._on(self._table.coreset(rng, size))
 
-    def _on(self, table: Table) -> Self:
+    def _on(self, table: TiledTable) -> Self:
         model = copy(self)
         model._use(table)
         return model
@@ -123,7 +123,7 @@ class GaussianMixture(_Mixture):
         count = component_count("components", components)
         self._normals = Normals(columns, count, covariance, variance_floor, "component")
         self.covariance = covariance
-        table = Table(columns, sample_weight, scratch=count, cost=self._normals.cost)
+        table = TiledTable(columns, sample_weight, scratch=count, cost=self._normals.cost)
         super().__init__(table, self._normals, fixed)
 
     def support(self, params: Params) -> float:
@@ -166,11 +166,11 @@ class PoissonMixture(_Mixture):
         columns = columns_of("x", x)
         count = component_count("components", components)
         self._poissons = Poissons(columns, count, "component")
-        table = Table(columns, sample_weight, scratch=count, cost=self._poissons.cost)
+        table = TiledTable(columns, sample_weight, scratch=count, cost=self._poissons.cost)
         super().__init__(table, self._poissons, fixed)
         if table.width == 1 and table.tile_count > 1:
             values, weights = condensed(table.blocks(), _tally)
-            self._use(Table([replace(columns[0], values=values[:, 0])], weights, scratch=count))
+            self._use(TiledTable([replace(columns[0], values=values[:, 0])], weights, scratch=count))
 
     def expect(self, params: Params) -> tuple[float, Moments]:
         weights, poissons = params["weights"], self._poissons

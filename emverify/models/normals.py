@@ -17,7 +17,7 @@ from emverify.models.kernels.steps import normal_change
 from emverify.models.louis import Scores
 from emverify.models.seeding import Clustering
 from emverify.models.spikes import spike
-from emverify.models.table import Table
+from emverify.models.table import TiledTable
 
 MIN_WITHIN = 1e-20  # of a column's variance: clusters that leave less of it are constant, but for rounding
 START_CORRELATION = 0.9  # shrinks a start's correlations, so that its covariance is positive definite
@@ -49,7 +49,7 @@ class Normals:
         if covariance == "spherical":
             self._average = np.full(d, 1 / d)
 
-    def check_data(self, table: Table) -> None:
+    def check_data(self, table: TiledTable) -> None:
         """Without a floor, the data must vary in every direction in which a covariance can shrink."""
         table.check_finite()
         degenerate.check_distinct(table, self.count, f"{self.noun}s")

@@ -16,7 +16,7 @@ from emverify.models.kernels.steps import change
 from emverify.models.louis import Scores
 from emverify.models.normals import Moments
 from emverify.models.seeding import Clustering
-from emverify.models.table import Table
+from emverify.models.table import TiledTable
 
 LOG_COST = 20  # multiplications, for a logarithm in a vector
 STIRLING_FROM = 32  # from this count on, four terms of Stirling's series are exact to rounding
@@ -32,7 +32,7 @@ class Poissons:
         self.origin = np.zeros((count, len(columns)))
         self.cost = LOG_COST * self.origin.size
 
-    def check_data(self, table: Table) -> None:
+    def check_data(self, table: TiledTable) -> None:
         table.check_finite()
         events = 0.0
         self.saturated = 0.0

@@ -21,7 +21,7 @@ from emverify.models.hidden_markov import sequence_starts
 from emverify.models.kernels import chain_logs
 from emverify.models.kernels.mixture import LOG_ROOT_2PI, factorise, normal_densities, poisson_densities
 from emverify.models.poissons import saturated_logliks
-from emverify.models.table import Table
+from emverify.models.table import TiledTable
 
 
 def gaussian_log_densities(params: Params, covariance: str, x: Array) -> Array:
@@ -140,6 +140,6 @@ def _patterns(x: Array) -> Iterator[tuple[Indices, NDArray[np.bool_]]]:
 def _by_rows(x: Array, densities: Any, *blocks: Array) -> Array:
     """A kernel's log-densities, taken out of their tiles."""
     k = len(blocks[0])
-    table = Table([Column(j, "", values) for j, values in enumerate(x.T)], scratch=k)
+    table = TiledTable([Column(j, "", values) for j, values in enumerate(x.T)], scratch=k)
     chunks = [densities(table.tiles(*span), np.ones(k), *blocks) for span in table.spans]
     return np.concatenate(chunks).mT.reshape(-1, k)[: len(x)]

@@ -18,7 +18,7 @@ from emverify.models.coordinates import Block, Vectors
 from emverify.models.kernels.censored import DESIGN
 from emverify.models.kernels.steps import whitened_change
 from emverify.models.separation import Separation
-from emverify.models.table import Table
+from emverify.models.table import TiledTable
 
 JITTER = 1 / 3  # the typical change that a start's random part makes to the linear predictor
 
@@ -52,7 +52,7 @@ class Regression(BaseModel):
         if not design:
             raise InputError("must be true if there are no covariates", "intercept")
         columns = [response, Column("side", "side", sides), *design]
-        self._table = table = Table(columns, sample_weight)
+        self._table = table = TiledTable(columns, sample_weight)
         table.check_finite()
         self.rows = table.data
         if not np.any(table.weights, where=sides == 0):

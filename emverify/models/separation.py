@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from emverify._core.numerics import EPS, Array
 from emverify._solver.recession import recession_cone
 from emverify.models.kernels.censored import DESIGN
-from emverify.models.table import Table
+from emverify.models.table import TiledTable
 
 ROUNDING = 64 * EPS  # relative to a column's size: its own rounding, and that of a QR factorisation
 # Observed rows that clearly span every direction settle the question, and in most data the first few do.
@@ -27,7 +27,7 @@ class Separation:
 
     def __init__(
         self,
-        table: Table,
+        table: TiledTable,
         centres: Array,
         whiten: Array,
         limits: tuple[float, float],

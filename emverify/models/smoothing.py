@@ -20,7 +20,7 @@ from emverify.models.kernels.interleaved import smooth_lanes
 from emverify.models.kernels.mixture import pool
 from emverify.models.normals import Moments, Normals
 from emverify.models.poissons import Poissons
-from emverify.models.table import MAX_CACHED, Span, Table, even_spans
+from emverify.models.table import MAX_CACHED, Span, TiledTable, even_spans
 
 WINDOW = 8192  # steps, whose trellis a core's own cache holds
 MARGIN = 256  # steps on each side of a window, in which a chain that mixes forgets its start
@@ -49,7 +49,7 @@ class Window(NamedTuple):
 class Smoother:
     """`starts` marks the first row of each sequence."""
 
-    def __init__(self, table: Table, starts: NDArray[np.bool_], emissions: Normals | Poissons) -> None:
+    def __init__(self, table: TiledTable, starts: NDArray[np.bool_], emissions: Normals | Poissons) -> None:
         k = emissions.count
         self.table = table
         self.starts = starts

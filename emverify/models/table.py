@@ -25,7 +25,7 @@ MERGE_AT = 4  # times the rows already merged: so each row is merged again only 
 MIN_CHUNK_ROWS = 1024  # below this the overhead of a call shows
 
 
-class Table:
+class TiledTable:
     def __init__(
         self, columns: list[Column], sample_weight: Any = None, *, scratch: int = 0, cost: float = 0
     ) -> None:
@@ -94,10 +94,10 @@ class Table:
             if weights.any():
                 yield self.rows(which)[weights > 0], weights[weights > 0]
 
-    def resampled(self, rng: np.random.Generator, size: int) -> "Table":
+    def resampled(self, rng: np.random.Generator, size: int) -> "TiledTable":
         return self.taken(*draw_rows(self.weights, rng, size))
 
-    def coreset(self, rng: np.random.Generator, size: int) -> "Table":
+    def coreset(self, rng: np.random.Generator, size: int) -> "TiledTable":
         """A weighted sample, in which far rows are drawn more often (Bachem, Lucic and Krause, 2018).
 
         A uniform one would miss the outliers and the small far clusters that can decide the best maximum.
@@ -111,9 +111,9 @@ class Table:
         rows, counts = draw_rows(weights * boosts, rng, size)
         return self.taken(rows, counts / boosts[rows])
 
-    def taken(self, which: NDArray[np.intp], weights: Array | None = None) -> "Table":
+    def taken(self, which: NDArray[np.intp], weights: Array | None = None) -> "TiledTable":
         columns = [replace(column, values=column.values[which]) for column in self.columns]
-        return Table(columns, weights, scratch=self._scratch)
+        return TiledTable(columns, weights, scratch=self._scratch)
 
     def sample(self, rng: np.random.Generator) -> tuple[Array, Array]:
         """Up to a few thousand rows of positive weight, with their weights."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from emverify import plots, theorems
 from emverify._solver.loop import Run
-from emverify.diagnosis.result import GAIN, Diagnosis, Figure, figures
+from emverify.diagnosis.result import GAIN, Diagnosis, Figure, figures, label
 from emverify.fitting import Fit
 from emverify.pages.figures import Picture, picture
 from emverify.plots.history import Result, record
@@ -71,8 +71,9 @@ def _pictures(result: Result, found: Diagnosis) -> list[Picture]:
         caption = "In their own units."
         if len(entries) > MAX_LINES:
             caption += f" These {MAX_LINES} of {len(entries):,} entries moved most."
-        if (name := found.culprit or found.slowest) in [found.names[entry] for entry in entries]:
-            caption += f" The thick line is {name}, {'named above' if found.culprit else 'the slowest'}."
+        if (name := found.culprit or found.slowest or "") in [found.names[entry] for entry in entries]:
+            role = "named above" if found.culprit else "the slowest"
+            caption += f" The thick line is {label(found, name)}, {role}."
         if paths := picture(plots.parameter_paths, found, block):
             pictures.append(replace(paths, caption=caption))
     return pictures

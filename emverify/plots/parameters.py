@@ -11,7 +11,7 @@ from emverify._core.numerics import Array
 from emverify._core.validation import check_choice
 from emverify._params import guess_kinds
 from emverify._params.tree import ParamTree
-from emverify.diagnosis.result import ARRIVED, Diagnosis
+from emverify.diagnosis.result import ARRIVED, Diagnosis, label
 from emverify.diagnosis.trajectory import block_of
 from emverify.plots.history import Result, record, step_axis
 from emverify.plots.style import (
@@ -30,6 +30,7 @@ from emverify.plots.style import (
     thinned,
 )
 
+MAX_LABEL = 26  # characters
 MAX_LINES, MAX_BARS = 8, 12
 LONG_RUN = 300  # steps, beyond which the early ones need a logarithmic axis
 WIDE_RANGE = 1e3  # largest value over smallest, beyond which the axis is logarithmic
@@ -114,14 +115,15 @@ def parameter_paths(result: Result, block: str | None = None, ax: Axes | None = 
         ax = prepared(ax, f"Paths of {literal(prefix)}")
     for place, entry in enumerate(sorted(entries[:MAX_LINES])):
         name = found.names[entry]
-        index = name.removeprefix(prefix)
-        label = literal(index if index.startswith("[") else name, 20)
+        whole = label(found, name)
+        index = whole.removeprefix(prefix)
+        title = literal(index if index.startswith("[") else whole, MAX_LABEL)
         width = 2.4 if name == (found.culprit or found.slowest) else 1.3
         for stretch, path in kept:  # apart, since a perturbation between two of them is no step of EM
             shown = thinned(path[:, entry])
             values = (path[shown, entry].clip(-HUGE, HUGE) - centres[entry]) / units[entry]
-            ax.plot(stretch.steps[shown], values, color=colour(place), lw=width, label=label)
-            label = ""
+            ax.plot(stretch.steps[shown], values, color=colour(place), lw=width, label=title)
+            title = ""
     first, last = kept[0][0].steps[0], kept[-1][0].steps[-1]
     low, high = ax.dataLim.intervaly
     # Probabilities that vanish would flatten those that matter, but a vanishing variance is what matters.
@@ -145,7 +147,7 @@ def missing_information(result: Result, ax: Axes | None = None) -> Axes:
     most = f", the {MAX_BARS} largest of {len(known):,}" if len(known) > MAX_BARS else ""
     ax = prepared(ax, "Missing information", f"per cent{most}")
     ax.barh(range(len(entries)), 100 * fractions[entries], 0.6, color=BLUE)
-    rows(ax, [literal(found.names[entry], 24) for entry in entries])
+    rows(ax, [literal(label(found, found.names[entry]), MAX_LABEL) for entry in entries])
     if found.missing_information is not None:
         largest = 100 * found.missing_information
         ax.axvline(largest, color=INK, ls="--", lw=1)

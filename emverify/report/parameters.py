@@ -34,7 +34,7 @@ def parameter_tables(fit: Fit, width: int) -> Iterator[Table]:
         else:
             shared += _rows(model, name, block[None], errors[None])
     if own:
-        noun = "state" if hasattr(model, "states") else "component"
+        noun = model.noun
         widest = max(len(cell) for _, cells in own for cell in [f"{noun} {count}", *cells]) + 2
         abreast = max((width - max(len(title) for title, _ in own) - 2) // widest, 1)
         for first in range(0, count, abreast):
@@ -56,8 +56,7 @@ def comparison(fit: Fit) -> Table:
         figures = ["" if value is None else f"{value:.2f}" for value in (each.loglik, each.bic)]
         model = f"{each.components}, {each.covariance}" if each.covariance else str(each.components)
         rows.append((f"  {model}", [str(each.free_parameters), *figures, each.status]))
-    noun = "states" if hasattr(fit.model, "states") else "components"
-    return _table(["parameters", "log-likelihood", "BIC", "search"], [(noun, []), *rows])
+    return _table(["parameters", "log-likelihood", "BIC", "search"], [(f"{fit.model.noun}s", []), *rows])
 
 
 def _rows(model: Any, name: str, block: Array, errors: Array) -> list[Row]:

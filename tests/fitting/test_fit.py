@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from emverify import datasets, fit, models, solve
+from emverify.diagnosis.result import label
 
 FAITHFUL, MOTORS, MURRAY = (datasets.load(name) for name in ("faithful", "motors", "murray"))
 SADDLE = {"mean": [0, 0], "covariance": np.eye(2)}
@@ -162,3 +163,35 @@ def test_giving_up_hopeless_starts_loses_no_maximum_and_saves_passes(seed, monke
 def test_bad_calls_are_named(model, data, options, message):
     with pytest.raises(ValueError, match=message):
         fit(model, data, **options)
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "options", "name", "expected"),
+    [
+        ("gaussian-mixture", "faithful", {"components": 2}, "means[0, 1]", "means[0, waiting]"),
+        ("gaussian-mixture", "faithful", {"components": 2}, "weights[1]", "weights[1]"),
+        ("gaussian-hmm", "faithful", {"components": 2}, "transitions[0, 1]", "transitions[0, 1]"),
+        ("missing-normal", "faithful", {}, "covariance[0, 1]", "covariance[eruptions, waiting]"),
+        ("latent-class", "values", {"components": 2}, "item_B[1, 0]", "item_B[1, 1]"),
+        (
+            "censored-exponential",
+            "gehan_6mp",
+            {"response": "time", "event": "relapsed"},
+            "coefficients[0]",
+            "coefficients[intercept]",
+        ),
+    ],
+)
+def test_a_parameter_is_shown_with_the_names_of_the_data(model, data, options, name, expected):
+    assert label(fit(model, datasets.load(data), starts=1, **options).diagnosis, name) == expected
+
+
+def test_other_starts_are_not_advised_where_there_is_one_maximum():
+    found = fit("censored-exponential", datasets.load("gehan_6mp"), response="time", event="relapsed")
+    assert "no other maximum" in found.diagnosis.advice
+
+
+def test_one_row_can_be_given_by_its_values():
+    found = fit("gaussian-mixture", datasets.load("faithful"), components=2, starts=1)
+    row = {"waiting": 54, "eruptions": 2.0, "remark": "short"}
+    assert found.predict_proba(row).tolist() == found.predict_proba([[2.0, 54]]).tolist()

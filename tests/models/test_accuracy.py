@@ -233,3 +233,13 @@ def test_nearly_collinear_columns_with_gaps_lose_only_their_condition_number(noi
     model = models.MissingNormal(x)
     run = emverify.solve(model, model.random_start(rng))
     assert np.diff(run.logliks).min() > -10 * x.size * np.finfo(float).eps / noise**2
+
+
+@pytest.mark.parametrize("start", [0.5, 1e-30])
+def test_a_tiny_mixing_weight_is_converged_only_with_its_leading_digits(start):
+    counts = np.arange(60)
+    frequencies = 1e12 * ((1 - 1e-8) * poisson.pmf(counts, 2) + 1e-8 * poisson.pmf(counts, 12))
+    model = models.PoissonMixture(counts, 2, sample_weight=frequencies, fixed=["rates"])
+    run = emverify.solve(model, {"weights": [1 - start, start], "rates": [2, 12]})
+    assert run.status == "converged"
+    assert run.params["weights"][1] == pytest.approx(1e-8, abs=1e-9 * 1e-8**0.5)

@@ -30,6 +30,22 @@ def change(old: Array, new: Array, unit: float) -> float:
 
 
 @kernel()
+def weight_change(old: Array, new: Array, count: float) -> float:
+    """The largest change of a mixing weight w in units of √w, which is about one row's standard deviation.
+
+    A weight below one row's may be on its way to zero, so the unit shrinks no further while it falls. While
+    it grows, the unit is in proportion to it, since its steps are tiny however far it has to go.
+    """
+    largest, one_row = 0.0, 1 / max(count, 1.0)
+    for i in range(len(new)):
+        unit = math.sqrt(max(new[i], one_row))
+        if old[i] < new[i] < one_row:
+            unit *= new[i] / one_row
+        largest = max(largest, abs(new[i] - old[i]) / unit)
+    return largest
+
+
+@kernel()
 def normal_change(old_means: Array, old: Array, means: Array, covariances: Array, others: float) -> float:
     """The largest change of a mean, a covariance or a conditional deviation, in standard deviations.
 
