@@ -17,6 +17,7 @@ GROUPS = {
     "The rest of EM's theory": ("classical", "literature"),
     "The library's promises": (
         "solver_promises",
+        "problem_promises",
         "channel_promises",
     ),
 }

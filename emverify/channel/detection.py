@@ -96,11 +96,12 @@ class Detection:
             return []
         single, several = self.checked("symbols", symbols), self.checked("symbols", symbols)
         single[changes[0].position] = changes[0].symbol
-        taken, reach = np.zeros(self.count, bool), self.channel.taps
+        is_affected = np.zeros(self.count, bool)
         for position, symbol, _ in changes:
-            if not taken[max(position - reach, 0) : position + reach + 1].any():
+            samples = slice(position, position + self.channel.taps)
+            if not is_affected[samples].any():
                 several[position] = symbol
-                taken[position] = True
+                is_affected[samples] = True
         return [single, several]
 
     def loglik(self, symbols: Any) -> float:

@@ -52,12 +52,13 @@ def _quadratics(problem: Detection) -> Iterator[Array]:
     variance = channel.noise + np.einsum("ai,ij,aj->a", rows, channel.covariance, rows)
     yield np.c_[1 / variance, -2 * centre / variance, centre**2 / variance + np.log(variance)]
     # The posterior mean is affine in r: its slope is the mean for a centred prior and r = 1.
-    ones = np.ones(len(rows))
-    _, at_zero = condition(Taps(channel.mean, channel.covariance), rows, 0 * ones, channel.noise)
-    _, slopes = condition(Taps(0 * channel.mean, channel.covariance), rows, ones, channel.noise)
+    zeros, ones = np.zeros(len(rows)), np.ones(len(rows))
+    centred = Taps(np.zeros(channel.taps), channel.covariance)
+    _, at_zero = condition(Taps(channel.mean, channel.covariance), rows, zeros, channel.noise)
+    _, slopes = condition(centred, rows, ones, channel.noise)
     for mean, covariance, slope in zip(*at_zero, slopes.means, strict=True):
         tilt = 1 - rows @ slope
-        yield np.c_[tilt**2, -2 * tilt * (rows @ mean), Taps(mean, covariance).squared_errors(rows, 0 * ones)]
+        yield np.c_[tilt**2, -2 * tilt * (rows @ mean), Taps(mean, covariance).squared_errors(rows, zeros)]
 
 
 def _crossings(first: Array, second: Array) -> list[float]:

@@ -12,7 +12,6 @@ from emverify.oracles.errors import InconclusiveError
 Array = NDArray[np.float64]
 
 TOUCHING = 1e-9
-UnknownConeError = InconclusiveError
 
 
 class Piece(Protocol):

@@ -7,4 +7,5 @@ CLAIMS = (
     "channel-ranges",
     "channel-transmit",
     "channel-long",
+    "channel-limits",
 )

@@ -49,6 +49,14 @@ def test_steps_minimise_the_expected_error(case: Reception, evidence: Evidence) 
     ):
         ahead = errors(point + moves)
         evidence.equal(f"the slope at {name}", ahead, errors(point - moves), scaled(CONDITIONED, ahead))
+    (error,) = oracle.expected_misfits(step[None], given=case.symbols)
+    found = problem.surrogate(step, case.symbols)
+    evidence.equal("the error at the step", found, error, scaled(CONDITIONED, error))
+    # A move counts against the symbol's size, or that of a symbol which arrives as strong as the noise.
+    strength = np.vdot(problem.channel.mean, problem.channel.mean) + np.trace(problem.channel.covariance)
+    moves = np.abs(step - case.symbols) / (np.sqrt(oracle.noise / strength.real) + np.abs(step))
+    method, start = problem.begin(case.symbols)
+    evidence.equal("the step's length, in the units of tol", method.distance(start, step), moves.max())
     note_channel_kind(case, evidence)
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from emverify._core.numerics import FEASIBLE, scaled
 from emverify.channel import better_neighbours, landscape, zangwill
+from emverify.channel.neighbours import Neighbour
 from emverify.oracles.sequences import DenseChannel
 from emverify.strategies.cases import Reception
 from emverify.strategies.channel import receptions
@@ -66,8 +67,23 @@ def test_minima_and_neighbours_are_those_of_the_density(case: Reception, evidenc
         "their gains", listed_gains, [expected[n.position, n.symbol] for n in neighbours], tolerance
     )
     evidence.that("the largest gain is first", listed_gains == sorted(listed_gains, reverse=True))
+    if neighbours:
+        _assert_proposals(case, neighbours, evidence)
     evidence.reached("a local minimum that is not global", found.local_minima != found.global_minima)
     evidence.reached("several better neighbours", len(neighbours) > 1)
+
+
+def _assert_proposals(case: Reception, neighbours: list[Neighbour], evidence: Evidence) -> None:
+    """A diagnosis is offered the best change, and then at once all that share no sample with a better one."""
+    kept: list[Neighbour] = []
+    for change in neighbours:
+        if all(abs(change.position - other.position) >= len(case.problem.channel.mean) for other in kept):
+            kept.append(change)
+    propose = case.problem.capabilities.neighbours
+    assert propose is not None
+    for proposal, changes in zip(propose(case.symbols), (kept[:1], kept), strict=True):
+        wanted = dict(enumerate(case.symbols)) | {change.position: change.symbol for change in changes}
+        evidence.equal("a proposed sequence", proposal, list(wanted.values()))
 
 
 @dataclass(frozen=True)

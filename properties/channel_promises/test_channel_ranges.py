@@ -18,7 +18,7 @@ channel_ranges = Claim(
     "does not end at the most likely symbol.",
     hypotheses="A real channel and a real, finite alphabet.",
     establishes="Just inside and just outside each end, and on a grid of samples, EM by enumeration is "
-    "wrong exactly within the intervals.",
+    "wrong exactly within the intervals. They are the same in other units.",
     cannot="An interval that lies between two points of the grid could be left out unnoticed.",
     must_reach=("three or more symbols", "an unbounded range"),
 )
@@ -35,6 +35,8 @@ class OneSymbol:
     noise: float
     alphabet: list[int]
     preamble: list[float]
+    unit: float
+    """Another unit for the samples."""
 
 
 @st.composite
@@ -49,6 +51,7 @@ def one_symbol_channels(draw: st.DrawFn) -> OneSymbol:
         draws.choice([1, 1 / 4]),
         alphabet,
         draws.integers(-1, 1, taps - 1).tolist(),
+        draws.choice([2.0**-40, 2.0**40]),
     )
 
 
@@ -65,6 +68,11 @@ def test_em_is_wrong_exactly_on_the_ranges(case: OneSymbol, evidence: Evidence) 
     evidence.that(
         "EM is wrong inside them, and only there", np.array_equal(_em_is_wrong(case, samples), inside)
     )
+    unit = case.unit
+    rescaled = Channel(unit * channel.mean, unit**2 * channel.covariance, unit**2 * case.noise)
+    same = np.ravel(wrong_ranges(rescaled, case.alphabet[0], case.alphabet, case.preamble)) / unit
+    evidence.that("as many ranges in other units", len(same) == len(ends))
+    evidence.equal("the same ranges", np.arctan(same), np.arctan(ends), LOCATED)
     evidence.reached("three or more symbols", len(case.alphabet) > 2)
     evidence.reached("an unbounded range", np.isinf(ends).any())
 

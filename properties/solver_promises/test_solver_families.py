@@ -1,9 +1,7 @@
-"""The conversions that a family offers, and the data that it refuses."""
+"""The conversions that a family offers."""
 
 # The constructors take lists and numbers, but are annotated with the arrays that they store.
 # mypy: disable-error-code="arg-type"
-
-from collections.abc import Callable
 
 import numpy as np
 
@@ -11,10 +9,10 @@ from emverify._core.numerics import FEASIBLE, LOCATED
 from emverify.families import Finite, FullGaussian, Gamma, Gaussian, Poisson, Product, reduce
 from emverify.families.family import Custom
 from emverify.instances import Case
-from emverify.missing import Hidden, Linear
 from emverify.strategies.exponential import problems
 from emverify.strategies.seeded import SEEDS
 from emverify.theorems import Claim, Evidence
+from emverify.theorems.assertions.refusals import refusal
 from emverify.theorems.assertions.tolerances import lengths, statistic_sizes
 
 solver_families = Claim(
@@ -23,18 +21,10 @@ solver_families = Claim(
     "holds",
     statement="`natural` inverts `mean` inside its range and refuses the edge. `parameter`, `moments` and "
     "`probabilities` are the usual formulas. Minimality does not depend on units.",
-    hypotheses="Normal data lie within 10,000 times their spread of zero; others are refused.",
+    hypotheses="A minimal family, for `natural`.",
     establishes="That, against the oracle's means and the formulas.",
     cannot="A mean within about 1e-10 of the edge is refused too.",
 )
-
-
-def _is_refused(function: Callable[..., object], *arguments: object) -> bool:
-    try:
-        function(*arguments)
-    except ValueError:
-        return True
-    return False
 
 
 @solver_families.for_all(problems(constraints=["none"], hazards=["none", "scales"]), fraction=0.15)
@@ -54,8 +44,8 @@ def test_a_finite_family_near_its_edge(seed: int, evidence: Evidence) -> None:
     family, p = Finite(statistics, weights), np.array([1e-6, 0.4, 0.6 - 1e-6])
     evidence.equal("a rare outcome", family.probabilities(family.natural(p @ statistics)) / p, 1, LOCATED)
     for edge in [0, 0.4, 0.6], [0, 0, 1], [-0.01, 0.41, 0.6]:
-        evidence.that(f"the proportions {edge} are refused", _is_refused(family.natural, edge @ statistics))
-    evidence.that("so is a mean count of 0", _is_refused(Product([Poisson(1), Gamma([1])]).natural, [0, 1]))
+        evidence.that(f"the proportions {edge} are refused", refusal(family.natural, edge @ statistics))
+    evidence.that("so is a mean count of 0", refusal(Product([Poisson(1), Gamma([1])]).natural, [0, 1]))
     far = np.linalg.solve(statistics[1:] - statistics[0], [1000, 1001])
     odds = weights[1:] * [1, np.e]
     evidence.equal("probabilities far out", family.probabilities(far), [0, *odds / odds.sum()], FEASIBLE)
@@ -83,16 +73,6 @@ def test_normal_parameters(seed: int, evidence: Evidence) -> None:
     evidence.that("a custom family in these units is minimal", Custom(known.taylor, np.zeros(2)).is_minimal)
     flat = Custom(lambda x: _rank_one(units, x), np.zeros(2))
     evidence.that("one of rank one is not", not flat.is_minimal)
-    # One value has no spread of its own, so with a known covariance the deviation counts.
-    deviation, sign = np.sqrt(4 * covariance[0, 0]), rng.choice([-1, 1])
-    for multiple in 0.9e4, 1.1e4:
-        lone = Linear([[2, 0]], [[sign * multiple * deviation]])
-        pair = Hidden(np.array([[sign * multiple - 1, 0], [sign * multiple + 1, 1]]) * units)
-        for data, fitted in (lone, known), (pair, family):
-            evidence.that(
-                "data are refused just past the limit",
-                _is_refused(data.condition, fitted) == (multiple > 1e4),
-            )
 
 
 def _rank_one(row: np.ndarray, x: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:

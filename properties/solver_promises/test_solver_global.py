@@ -10,9 +10,9 @@ import numpy as np
 
 from emverify._core.numerics import ALGEBRAIC, Array
 from emverify.constraints import Box, Curve, Points, Union
-from emverify.families import Finite, Gaussian, Product
+from emverify.families import Finite, Gamma, Gaussian, Product
 from emverify.instances.paths import Ellipse, Polynomial
-from emverify.smooth import Composed, Quadratic, Sum
+from emverify.smooth import Composed, Quadratic, Smooth, Sum
 from emverify.strategies.seeded import SEEDS
 from emverify.theorems import Claim, Evidence
 
@@ -72,9 +72,11 @@ def test_the_deepest_dip_is_found(seed: int, evidence: Evidence) -> None:
     convexity = rng.choice([-1, 0, 1]) * depth / speed**2 * 10 ** rng.uniform(-1, 2)
     function = Quadratic(convexity * np.eye(2), np.array([-convexity * speed * rng.uniform(), weight]))
     curve = Curve(path, 0, 1, [0, path.bend])
-    minimise = curve.minimiser(Quadratic(function.matrix))
+    # Only the sum of the function's own slope and the tilt may matter.
+    own = rng.choice([0, 0.5]) * np.array(function.linear)
+    minimise = curve.minimiser(Quadratic(function.matrix, own))
     path.evaluations.clear()
-    optimum = minimise(np.zeros(2), -np.array(function.linear))
+    optimum = minimise(np.zeros(2), own - np.array(function.linear))
     u = np.append(GRID, centres)
     least = _values(function, np.column_stack([speed * u, path.height(u)[0]])).min()
     found = np.array(optimum.points)
@@ -114,33 +116,48 @@ def test_the_bound_on_a_cell(seed: int, evidence: Evidence) -> None:
     axes, (lower, upper) = rng.normal(size=(3, 2)), np.sort(rng.uniform(-1, 1, 2))
     u = lower + (upper - lower) * GRID
 
-    def bound(curve: Curve) -> float:
-        search = curve._search(function)
-        return search._floor(search._node(lower, np.zeros(2)), search._node(upper, np.zeros(2)))
+    def bound(curve: Curve, function: Smooth) -> float:
+        search, tilt = curve._search(function), np.zeros(curve.dimension)
+        return search._floor(search._node(lower, tilt), search._node(upper, tilt))
 
     arc = np.column_stack([np.ones_like(u), np.cos(u), np.sin(u)]) @ axes
     evidence.at_most(
-        "the bound ≤ the least value", bound(Ellipse(axes).curve(-1, 1)), _values(function, arc).min()
+        "the bound ≤ the least value",
+        bound(Ellipse(axes).curve(-1, 1), function),
+        _values(function, arc).min(),
     )
     least = _values(function, axes[0] + u[:, None] * axes[1]).min()
     grid_error = 4 * axes[1].dot(axes[1]) * GRID[1] ** 2
     evidence.equal(
-        "on a line it is that value", bound(Polynomial(axes[:2]).curve(-1, 1)), least, grid_error + ALGEBRAIC
+        "on a line it is that value",
+        bound(Polynomial(axes[:2]).curve(-1, 1), function),
+        least,
+        grid_error + ALGEBRAIC,
     )
     # On a circle, seen from its centre, the bound is what its own formula gives at the middle of the cell.
     radius, width = rng.uniform(1, 2), upper - lower
     circle, function = Ellipse(radius * np.eye(3)[:, 1:]).curve(-1, 1), Quadratic(np.eye(2))
     sag = max(abs(math.cos(end)) + abs(math.sin(end)) for end in (lower, upper))
     curvature = (1 - math.sqrt(2) * width / 4) ** 2 - sag
-    evidence.equal("on a circle", bound(circle), radius**2 * (1 / 2 + curvature * width**2 / 8))
+    evidence.equal("on a circle", bound(circle, function), radius**2 * (1 / 2 + curvature * width**2 / 8))
+    function, curvature = Quadratic(-np.eye(2)), (1 + math.sqrt(2) * width / 4) ** 2 + sag
+    evidence.equal(
+        "and if it is concave", bound(circle, function), -(radius**2) * (1 / 2 + curvature * width**2 / 8)
+    )
+    # Where one end is outside the domain, the tangent at the other must cover the whole cell.
+    rate = rng.uniform(0.1, 0.9) * width
+    barrier = Sum([(1, Gamma([1])), (1, Quadratic([[0]], [-2 / rate]))])
+    leaving = Polynomial(np.array([[-lower - rate], [1]])).curve(-1, 1)
+    tangent = 2 - math.log(rate) - width / rate
+    evidence.equal("at the domain's edge", bound(leaving, barrier), tangent, ALGEBRAIC * (1 + 1 / rate))
 
 
 @solver_global.for_all(SEEDS, fraction=0.1)
 def test_only_a_convex_step_on_a_convex_set_is_global(seed: int, evidence: Evidence) -> None:
     rng = np.random.default_rng(seed)
     ends, variance, weight = rng.normal(size=(2, 2)), rng.uniform(1, 2), rng.uniform(0.1, 3)
-    coin, normal = Finite(ends), Gaussian(np.array([[variance]]))
-    # A fair coin has the greatest variance that its range allows.
+    coin, normal = Finite([*ends, ends.mean(axis=0)]), Gaussian(np.array([[variance]]))
+    # The variance is greatest for a fair coin on the two ends, with no mass between them.
     greatest = math.dist(*ends) ** 2 / 4
     lower, upper = Product([coin, normal]).curvature
     evidence.equal("the lower bound on curvature", lower, np.diag([0, 0, variance]))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from emverify._core.numerics import FEASIBLE, LOCATED, Array
+from emverify._core.numerics import ALGEBRAIC, FEASIBLE, LOCATED, Array
 from emverify.constraints import Curve, Surface
 from emverify.smooth import Quadratic
 from emverify.strategies.seeded import SEEDS
@@ -34,7 +34,7 @@ def _reparametrised(chart: Chart, lower: list[float], upper: list[float], seed: 
 
     def moved(u: Array) -> tuple[Array, Array]:
         own = (u - shift) / unit
-        if not np.allclose(own, own.clip(lower, upper)):
+        if math.dist(own, own.clip(lower, upper)) > ALGEBRAIC:
             raise ArithmeticError(f"the chart is called outside its box, at {own}")
         point, jacobian = chart(own)
         return point, jacobian / unit
@@ -101,9 +101,8 @@ def test_a_rippled_sheet(seed: int, evidence: Evidence) -> None:
         return np.array([*u, np.sin(6 * u[0])]), np.array([[1, 0], [0, 1], [6 * np.cos(6 * u[0]), 0]])
 
     sheet, rng = _reparametrised(rippled, [-1, -1], [1, 1], seed), np.random.default_rng(seed)
-    start, target = (
-        rippled(rng.uniform(0.6, 0.9, 2) * [side, rng.uniform(-1, 1)])[0] for side in rng.permutation([-1, 1])
-    )
+    target = rippled(rng.uniform(0.6, 0.9, 2) * [rng.choice([-1, 1]), rng.uniform(-1, 1)])[0]
+    start = -target
     sheet.minimiser(Quadratic(np.eye(3)))
     sampled = np.array(calls[-256:])
     evidence.that("the sample fills the box", np.histogramdd(sampled, 4, [(-1, 1)] * 2)[0].min() >= 8)
@@ -121,7 +120,7 @@ def test_a_rippled_sheet(seed: int, evidence: Evidence) -> None:
 @solver_surfaces.for_all(SEEDS, fraction=0.03)
 def test_a_curve_that_doubles_back(seed: int, evidence: Evidence) -> None:
     rng, way = np.random.default_rng(seed), _direction(seed)
-    unit = 2.0 ** rng.choice([-8, 0, 8])
+    unit = 2.0 ** rng.choice([-20, 0, 20])
     tip = unit * rng.choice([-64, 0, 64])
 
     def path(u: float) -> tuple[Array, Array]:

@@ -23,7 +23,7 @@ solver_tails = Claim(
     "the data underflows.",
     hypotheses="Logits of size 1,000; censored gamma variables; the total of two gamma variables.",
     establishes="That, against sums and series of positive terms, on both sides of the underflow.",
-    cannot="The gamma shapes are at most 400, and whole numbers under censoring.",
+    cannot="The gamma shapes are at most 65,000. Under censoring they are whole numbers up to 400.",
 )
 
 TERMS = np.arange(12_000)  # of a Poisson-like series with a mean below 9,000: thirty deviations more
@@ -96,9 +96,16 @@ def test_censored_gamma_variables(seed: int, evidence: Evidence) -> None:
 
 @solver_tails.for_all(SEEDS, fraction=0.05)
 def test_the_total_of_two_gamma_variables(seed: int, evidence: Evidence) -> None:
-    """Given the total, the share of the one with the higher rate is a mixture of Beta(a, b + k)."""
+    """The shapes put the peak of the first variable's share near 0, in the middle, and near 1."""
     rng = np.random.default_rng(seed)
-    a, b, total = rng.uniform(300, 400), rng.uniform(2, 400), 2 ** rng.uniform(-10, 10)
+    for shapes in (300, rng.uniform(2, 300)), (8000, 4000), (50_000, rng.choice([1, 500])):
+        a, b = rng.uniform(1, 1.3, 2) * shapes
+        _assert_shares(a, b, rng, evidence)
+
+
+def _assert_shares(a: float, b: float, rng: np.random.Generator, evidence: Evidence) -> None:
+    """Given the total, the share of the one with the higher rate is a mixture of Beta(a, b + k)."""
+    total = 2 ** rng.uniform(-10, 10)
     order, c = rng.permutation(2), a + b
     problem = Problem(Gamma(np.array([a, b])[order]), Sums([0, 0], [total]))
     for tilt in rng.uniform(1, 100), rng.uniform(7000, 9000):
@@ -112,6 +119,7 @@ def test_the_total_of_two_gamma_variables(seed: int, evidence: Evidence) -> None
         theta = -rates[order] / total
         _, mean, information = problem.conditional.taylor(theta)
         evidence.equal("the log-likelihood", problem.loglik(theta), loglik, ALGEBRAIC * (c + tilt))
-        evidence.equal("the mean shares", mean / total / np.array([share, 1 - share])[order], 1, FEASIBLE)
+        # The second share is one minus the first, and has its error.
+        evidence.equal("the mean shares", mean / total, np.array([share, 1 - share])[order], FEASIBLE * share)
         # The variance may be a difference of second moments.
         evidence.equal("their variance", information[0, 0] / total**2, variance, FEASIBLE * share**2)

@@ -1,0 +1,11 @@
+"""The parts of a problem."""
+
+CLAIMS = (
+    "problem-conditioning",
+    "problem-censoring",
+    "problem-faces",
+    "problem-membership",
+    "problem-curves",
+    "problem-surfaces",
+    "problem-limits",
+)

@@ -1,0 +1,61 @@
+"""The quick test that spares most runs the search for an estimate at infinity."""
+
+import numpy as np
+
+from emverify._core.numerics import FEASIBLE
+from emverify._solver.methods.problem import Problem
+from emverify.families import Finite, Gamma, Poisson
+from emverify.missing import Grouped, Hidden, Observation
+from emverify.strategies.seeded import SEEDS
+from emverify.theorems import Claim, Evidence
+
+problem_faces = Claim(
+    "problem-faces",
+    "emverify.missing.Observation",
+    "holds",
+    statement="A table that has less than a given mass off some face of its hull is seen to be near a face. "
+    "One whose cells all have many times that mass is not. A parameter that the data do not touch is free.",
+    hypotheses="A saturated table, so that the cells other than any one of them are a face.",
+    establishes="That, for probabilities and for Poisson means, whether θ or the weights make a cell rare.",
+    cannot="Between the two the answer may be either: it only decides whether the exact test is run.",
+)
+
+MANY = 16  # times the mass: the allowance for outcomes that lie at different distances from a face
+
+
+def _is_near(observation: Observation, theta: np.ndarray, mass: float) -> bool:
+    (factor,) = observation.factors
+    assert factor.cells is not None
+    return factor.cells.may_be_near_face(theta, mass)
+
+
+@problem_faces.for_all(SEEDS, fraction=0.1)
+def test_a_rare_cell_is_noticed(seed: int, evidence: Evidence) -> None:
+    rng = np.random.default_rng(seed)
+    cells, mass, unit = int(rng.integers(2, 9)), 10 ** rng.uniform(-9, -3), 2.0 ** rng.integers(-4, 5)
+    statistics, data = unit * np.eye(cells)[:, 1:], Grouped(np.arange(cells), np.ones(cells))
+    for multiple in 0.9, 1.1 * MANY:
+        rare = multiple * mass
+        p = rng.permutation([rare, *np.full(cells - 1, (1 - rare) / (cells - 1))])
+        for from_theta in 0, rng.uniform(), 1:
+            family = Finite(statistics, p ** (1 - from_theta))
+            theta = from_theta * np.log(p[1:] / p[0]) / unit
+            is_near = _is_near(data.condition(family), theta, mass)
+            evidence.that("a table is near a face just if a cell is rare", is_near == (multiple < 1))
+        # Two of the three rows are seen, and the cells' means are those of one row, on average.
+        counts = Hidden(np.array([[1], [2], [np.nan]]) * np.ones(cells)).condition(Poisson(cells))
+        is_near = _is_near(counts, np.log(p * rng.uniform(2, 100)), mass)
+        evidence.that("so are counts, whatever their total", is_near == (multiple < 1))
+
+
+@problem_faces.for_all(SEEDS, fraction=0.05)
+def test_a_variable_that_is_never_seen(seed: int, evidence: Evidence) -> None:
+    """The rate of such a gamma variable may grow for ever, at no cost, but it cannot fall for ever."""
+    rng = np.random.default_rng(seed)
+    problem = Problem(Gamma(rng.uniform(1, 2, 2)), Hidden(rng.permutation([np.nan, rng.uniform(1, 2)])))
+    (factor,), theta = problem.observation.factors, -rng.uniform(1, 2, 2)
+    for direction in *np.eye(2), *-np.eye(2):
+        is_free = not (factor.level @ direction).any() and (factor.inward @ direction >= 0).all()
+        far = problem.observation.expect(theta + 100 * direction)[0]
+        is_level = abs(far - problem.loglik(theta)) < FEASIBLE
+        evidence.that("a direction is called free just if the likelihood stays level", is_free == is_level)

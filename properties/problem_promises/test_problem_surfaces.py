@@ -1,0 +1,78 @@
+"""A surface is a set of points: where it lies, and in which units, must not matter."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from emverify._core.numerics import FEASIBLE, LOCATED, Array
+from emverify.constraints import Surface
+from emverify.smooth import Quadratic
+from emverify.strategies.seeded import SEEDS
+from emverify.theorems import Claim, Evidence
+
+problem_surfaces = Claim(
+    "problem-surfaces",
+    "emverify.constraints.Surface",
+    "holds",
+    statement="A step that ends on a plain edge of a surface starts no further descents, in any units. A "
+    "point is located on its own sheet, though another lies close by.",
+    hypotheses="The point is nearest to a sampled point of its own sheet.",
+    establishes="That, on a flat box of three parameters in four dimensions, and on a flattened cylinder. "
+    "The chart is never called outside its box.",
+    cannot="Folds, poles and seams are left to solver-surfaces.",
+)
+
+# For a flat surface: two descents, of three points each, at which the chart is differenced. A restart from
+# each of four samples would take several times as many.
+MAX_CALLS = 48
+
+
+@dataclass(frozen=True)
+class Slab:
+    """The cube of this `side` at `corner`, in the first three coordinates, as u goes from 4 to 5."""
+
+    corner: Array
+    side: float
+    calls: list[Array] = field(default_factory=list)
+
+    def __call__(self, u: Array) -> tuple[Array, Array]:
+        if math.dist(u, u.clip(4, 5)) > FEASIBLE:
+            raise RuntimeError(f"the chart is called outside its box, at {u}")
+        self.calls.append(u)
+        return self.corner + self.side * np.append(u - 4, 0), self.side * np.eye(4, 3)
+
+
+@problem_surfaces.for_all(SEEDS, fraction=0.05)
+def test_a_plain_edge(seed: int, evidence: Evidence) -> None:
+    rng = np.random.default_rng(seed)
+    side = 2.0 ** rng.choice([-20, 0, 20])
+    slab = Slab(side * rng.uniform(2, 4, 4), side)
+    surface = Surface(slab, np.full(3, 4), np.full(3, 5))
+    minimise = surface.minimiser(Quadratic(np.eye(4) / side**2))
+    start = minimise(slab.corner, (slab.corner + side / 2) / side**2).points[0]
+    offset = np.append(rng.permutation([rng.choice([-1, 2]), *rng.uniform(0.1, 0.9, 2)]), 1)
+    slab.calls.clear()
+    found = minimise(start, (slab.corner + side * offset) / side**2).points[0]
+    evidence.equal("the step", (found - slab.corner) / side, offset.clip(0, [1, 1, 1, 0]), FEASIBLE)
+    evidence.at_most("its calls of the chart", len(slab.calls), MAX_CALLS, 1)
+    gradient = np.array([0, 0, 0, 1 / side])
+    evidence.equal("the residual of a normal", surface.residual(found, gradient), 0, FEASIBLE)
+
+
+@problem_surfaces.for_all(SEEDS, fraction=0.02)
+def test_two_sheets_close_together(seed: int, evidence: Evidence) -> None:
+    rng, calls = np.random.default_rng(seed), []
+
+    def flattened(u: Array) -> tuple[Array, Array]:
+        calls.append(u)
+        cos, sin = math.cos(u[0]), math.sin(u[0])
+        return np.array([cos, sin / 64, u[1]]), np.array([[-sin, 0], [cos / 64, 0], [0, 1]])
+
+    cylinder = Surface(flattened, np.array([-3, -1]), np.array([3, 1]))
+    calls.clear()
+    cylinder.minimiser(Quadratic(np.eye(3)))
+    middling = [u for u in calls if 1 < abs(u[0]) < 2 and abs(u[1]) < 0.9]
+    for sampled in rng.choice(middling, 2):
+        u = sampled + rng.uniform(-1, 1, 2) / 256
+        evidence.equal("the parameters of a point", cylinder.locate(flattened(u)[0]), u, LOCATED)

@@ -1,0 +1,62 @@
+"""Faults in the parts of a problem, and in the limits on them."""
+
+from tests.faults import Fault
+
+FAULTS = [
+    Fault(
+        "a curve's derivative is checked outside its range",
+        "emverify.constraints.curve:Curve.__post_init__",
+        "lower + (upper - lower) / math.e",
+        "(upper - lower) / math.e",
+        ("problem-curves",),
+    ),
+    Fault(
+        "a point is critical if it is so on any piece",
+        "emverify.constraints.pieces:Union.residual",
+        "max(",
+        "min(",
+        ("problem-membership",),
+    ),
+    Fault(
+        "a point is located on the farthest sheet",
+        "emverify.constraints.surface:Surface.locate",
+        "min(",
+        "max(",
+        ("problem-surfaces",),
+    ),
+    Fault(
+        "the normal M step is not refined",
+        "emverify.families.gaussian:Gaussian.invert_gradient",
+        "return theta + ",
+        "return theta + 0 * ",
+        ("problem-conditioning",),
+    ),
+    Fault(
+        "a normal tail's fourth moment is wrong",
+        "emverify.missing.censored:_gaussian_tail",
+        "3 * second",
+        "2 * second",
+        ("problem-censoring",),
+    ),
+    Fault(
+        "a cell that its weight makes rare is overlooked",
+        "emverify.missing.asymptotics:Cells.may_be_near_face",
+        "least - np.abs(theta)",
+        "-np.abs(theta)",
+        ("problem-faces",),
+    ),
+    Fault(
+        "a finite family may take twice the stated work",
+        "emverify.families.finite:_require_size",
+        "shape[1] ** 2,",
+        "shape[1] ** 2 // 2,",
+        ("problem-limits",),
+    ),
+    Fault(
+        "the preamble is left out of the signal's variance",
+        "emverify.channel.detection:Detection._check_noise",
+        "power(self.preamble).max(initial=0)",
+        "0",
+        ("channel-limits",),
+    ),
+]
