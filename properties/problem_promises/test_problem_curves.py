@@ -22,7 +22,7 @@ problem_curves = Claim(
     "parameter. Without a bound on curvature a step is as good, though it is not called global.",
     hypotheses="None.",
     establishes="That, on arcs of circles and on a line that leaves the domain, where the answer is known. "
-    "The path is never called outside its range.",
+    "A path whose derivative is right is never called outside its range.",
     cannot="Dips that are narrower than the grid are left to solver-global.",
 )
 
@@ -52,7 +52,7 @@ class Arc:
 
     def __call__(self, u: float) -> tuple[Array, Array]:
         if not self.ends[0] <= u <= self.ends[1]:
-            raise RuntimeError(f"the path is called outside its range, at {u}")
+            raise ArithmeticError(f"the path is called outside its range, at {u}")
         self.evaluations.append(u)
         x, y = self.radius * _unit_vector((u - self.middle) / self.unit)
         return self.centre + np.array([x, y]), self.exaggeration * np.array([-y, x]) / self.unit

@@ -52,7 +52,7 @@ def test_points_and_values_that_count_as_one(seed: int, evidence: Evidence) -> N
 def test_equations_that_agree(seed: int, evidence: Evidence) -> None:
     """One equation is given twice, beside another that holds exactly."""
     rng = np.random.default_rng(seed)
-    size, units = rng.choice([0, 1e6]), 10 ** rng.uniform(-9, 9, 3)
+    size, units = rng.choice([0, 1e6]), 10 ** rng.uniform(-18, 0, 3)
     matrix = np.array([[1, 0, 1e-6], [1, 0, 1e-6], [0, 1, 0]]) * units[:, None]
     for ratio in 0.8, 1.25:
         gap = ratio * FEASIBLE * (1 + size)

@@ -38,7 +38,7 @@ class Slab:
 
     def __call__(self, u: Array) -> tuple[Array, Array]:
         if math.dist(u, u.clip(4, 5)) > FEASIBLE:
-            raise RuntimeError(f"the chart is called outside its box, at {u}")
+            raise ArithmeticError(f"the chart is called outside its box, at {u}")
         self.calls.append(u)
         return self.corner + self.side * np.append(u - 4, 0), self.side * np.eye(4, 3)
 

@@ -60,7 +60,14 @@ def walking_back_from_afar() -> Case:
     return Case(problem, np.array([-65536.0, -98304.0]), {"spare_penalty": 32.0}, known=Known(solvable=True))
 
 
-@theorem_4.for_all(penalised(), examples=[walking_back_from_afar])
+def tiny_variances() -> Case:
+    """From variances of 2e-6 the first M step once failed, and the run was reported as "unbounded"."""
+    seen = missing.Hidden(np.array([[-0.5, 0], [0.5, -0.5], [-0.25, np.nan], [-0.5, 0.5]]))
+    problem, start = Problem(families.FullGaussian(2, centred=True), seen), np.array([-1, 0, -1]) * 2.0**18
+    return Case(problem, start, {"spare_penalty": 256.0}, known=Known(solvable=True))
+
+
+@theorem_4.for_all(penalised(), examples=[walking_back_from_afar, tiny_variances])
 def test_the_penalty_settles_the_spare_part(case: Case, evidence: Evidence) -> None:
     evidence.assume("the case has the option spare_penalty", case.options.get("spare_penalty") is not None)
     run = run_with_exact_steps(case, evidence)
