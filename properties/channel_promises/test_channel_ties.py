@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from emverify._core.numerics import EPS, LOCATED, scaled
 from emverify._solver.solve import solve
-from emverify.channel import QPSK, Channel, Detection
+from emverify.channel import QPSK, Channel, Detection, better_neighbours
 from emverify.oracles.sequences import DenseChannel
 from emverify.strategies.cases import Reception
 from emverify.strategies.channel import receptions
@@ -81,3 +81,11 @@ def test_the_first_guess_maximises_the_likelihood_of_independent_taps(
 def test_qpsk(evidence: Evidence) -> None:
     """The QPSK symbols are the four roots of z⁴ = −1."""
     evidence.equal("their polynomial", np.poly(QPSK), [1, 0, 0, 0, 1])
+
+
+@channel_ties.example
+def test_rounding_makes_no_neighbour_better(evidence: Evidence) -> None:
+    """With a tap of mean zero all symbols of modulus 1 tie, however large the costs and their rounding."""
+    alphabet = np.exp(1j * np.arange(16))
+    problem = Detection(np.full(16, 1e6 + 0j), Channel([0], 1, 1e-3), alphabet)
+    evidence.that("none is listed", not better_neighbours(problem, alphabet))

@@ -91,3 +91,10 @@ def test_gamma_variables(seed: int, evidence: Evidence) -> None:
             tails.append((x[:, None] / rate, log_weights + shape * logs - x - math.lgamma(shape)))
         data = Censored(limits / rate, [True] * 3, "right" if is_right else "left")
         _assert_moments(Problem(Gamma(np.array([shape])), data), np.array([-rate]), tails, evidence)
+
+
+@problem_censoring.example
+def test_a_limit_too_far_out(evidence: Evidence) -> None:
+    """The fourth moment beyond 1e80 deviations would overflow, so that parameter is outside the domain."""
+    problem = Problem(FullGaussian(1, centred=True), Censored(np.array([0, 1e40]), [True, True]))
+    evidence.that("it is outside", problem.conditional.taylor(np.array([-1e80]))[0] == math.inf)

@@ -7,6 +7,7 @@ import itertools
 import math
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from emverify._core.numerics import ALGEBRAIC, CRITICALITY, LOCATED
 from emverify.families import Custom, Finite, Gamma, Gaussian, Poisson, restrict
@@ -44,7 +45,9 @@ def test_when_a_mean_fixes_the_parameter(seed: int, evidence: Evidence) -> None:
     at_unit_gap = LOCATED * worst_move(1 - LOCATED * (1 - np.eye(2)))
     for ratio in 0.9, 1.1:
         correlations = 1 - at_unit_gap / (ratio * MAX_MOVE) * (1 - np.eye(2))
-        is_fixed = Gaussian(correlations * np.outer(units, units)).resolves(size / units)
+        # A third variable, which is independent and well resolved, must not hide the other two.
+        family = Gaussian(block_diag(correlations * np.outer(units, units), 1))
+        is_fixed = family.resolves(np.append(size / units, 0))
         evidence.that(
             "θ is fixed just if the move is small", is_fixed == (worst_move(correlations) < MAX_MOVE)
         )

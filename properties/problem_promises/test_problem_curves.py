@@ -66,7 +66,7 @@ def test_the_nearest_point_of_an_arc(seed: int, evidence: Evidence) -> None:
     path, angle = Arc(centre, radius, middle, unit), rng.uniform(-2.5, 2.5)
     nearest, target = centre + radius * np.outer([1, rng.uniform(1.5, 3)], _unit_vector(angle))
     tolerance = CRITICALITY * (radius + math.hypot(*centre))
-    distance = Quadratic(np.eye(2), constant=rng.choice([0, 1e6]) * radius**2)
+    distance = Quadratic(np.eye(2), constant=rng.choice([0, 1e12]) * radius**2)
     proved = Curve(path, *path.ends, radius / unit**2)
     optimum = proved.minimiser(distance)(nearest, target)
     evidence.equal("the nearest point", optimum.points, [nearest], tolerance)
@@ -77,7 +77,6 @@ def test_the_nearest_point_of_an_arc(seed: int, evidence: Evidence) -> None:
     evidence.equal(
         "the residual", proved.residual(nearest, gradient), slope, CRITICALITY * math.hypot(*gradient)
     )
-    evidence.that("a point that would overflow is not on it", not proved.contains([1e200, 0]))
     curve, function = (
         (Curve(path, *path.ends), distance) if seed % 2 else (proved, Function(distance.taylor, 2))
     )
@@ -86,6 +85,17 @@ def test_the_nearest_point_of_an_arc(seed: int, evidence: Evidence) -> None:
     evidence.that("which is not called global", not optimum.is_global)
     wrong = Arc(np.zeros(2), radius, middle, unit, exaggeration=1.1)
     evidence.that("a wrong derivative is refused", refusal(Curve, wrong, *wrong.ends))
+
+
+@problem_curves.for_all(SEEDS, fraction=0.05)
+def test_an_arc_far_from_the_origin(seed: int, evidence: Evidence) -> None:
+    """The values lose ten digits, so the nearest point is told from its neighbours only by the slope."""
+    rng = np.random.default_rng(seed)
+    path = Arc(2.0**18 * _unit_vector(rng.uniform(-3, 3)), 1, 0, 1)
+    nearest, target = path.centre + np.outer([1, 2], _unit_vector(rng.uniform(-2, 2)))
+    optimum = Curve(path, *path.ends, 1).minimiser(Quadratic(np.eye(2)))(nearest, target)
+    evidence.equal("the nearest point", optimum.points, [nearest], ALGEBRAIC * math.hypot(*nearest))
+    evidence.that("it is called global", optimum.is_global)
 
 
 @problem_curves.for_all(SEEDS, fraction=0.05)

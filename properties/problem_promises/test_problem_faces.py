@@ -4,8 +4,8 @@ import numpy as np
 
 from emverify._core.numerics import FEASIBLE
 from emverify._solver.methods.problem import Problem
-from emverify.families import Finite, Gamma, Poisson
-from emverify.missing import Grouped, Hidden, Observation
+from emverify.families import Finite, FullGaussian, Gamma, Poisson
+from emverify.missing import Censored, Grouped, Hidden, Observation
 from emverify.strategies.seeded import SEEDS
 from emverify.theorems import Claim, Evidence
 
@@ -14,7 +14,8 @@ problem_faces = Claim(
     "emverify.missing.Observation",
     "holds",
     statement="A table that has less than a given mass off some face of its hull is seen to be near a face. "
-    "One whose cells all have many times that mass is not. A parameter that the data do not touch is free.",
+    "One whose cells all have many times that mass is not. The directions in which the likelihood stays "
+    "level, or rises for ever, are known.",
     hypotheses="A saturated table, so that the cells other than any one of them are a face.",
     establishes="That, for probabilities and for Poisson means, whether θ or the weights make a cell rare.",
     cannot="Between the two the answer may be either: it only decides whether the exact test is run.",
@@ -59,3 +60,16 @@ def test_a_variable_that_is_never_seen(seed: int, evidence: Evidence) -> None:
         far = problem.observation.expect(theta + 100 * direction)[0]
         is_level = abs(far - problem.loglik(theta)) < FEASIBLE
         evidence.that("a direction is called free just if the likelihood stays level", is_free == is_level)
+
+
+@problem_faces.for_all(SEEDS, fraction=0.05)
+def test_a_sample_that_is_all_censored(seed: int, evidence: Evidence) -> None:
+    """The likelihood of a normal variable then rises for as long as its mean moves beyond the limits."""
+    rng = np.random.default_rng(seed)
+    data = Censored(rng.normal(size=3), [True] * 3, "right" if seed % 2 else "left")
+    problem, theta = Problem(FullGaussian(1), data), np.array([rng.normal(), -0.5])
+    (factor,) = problem.observation.factors
+    for direction in np.array([[1, 0], [-1, 0]]):
+        is_rising = not (factor.level @ direction).any() and (factor.rising @ direction > 0).all()
+        gain = problem.loglik(theta + direction) - problem.loglik(theta)
+        evidence.that("a direction is called rising just if it gains", is_rising == (gain > 0))

@@ -36,6 +36,7 @@ def test_points_and_values_that_count_as_one(seed: int, evidence: Evidence) -> N
     way /= math.hypot(*way)
     level, row = rng.choice([0, -1e6, 1e6]), way * 10 ** rng.uniform(-9, 9)
     flat, zero = np.zeros((DIMENSION, DIMENSION)), np.zeros(DIMENSION)
+    evidence.that("a point too large to square is outside", not Points([x]).contains(np.append(1e200, x[1:])))
     for ratio in 0.8, 1.25:
         pair = Points([x, x + ratio * FEASIBLE * (1 + math.hypot(*x)) * way])
         solutions = pair.minimise(Quadratic(flat), x).points

@@ -5,8 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from emverify._core.numerics import FEASIBLE, LOCATED, Array
-from emverify.constraints import Surface
+from emverify._core.numerics import FEASIBLE, FIRST_DIFFERENCE, LOCATED, SECOND_DIFFERENCE, Array
+from emverify.constraints import Box, Surface
+from emverify.constraints.pullback import PulledBack
+from emverify.families import Poisson
+from emverify.instances.paths import Folded, Mapped, Polar, Saddle
+from emverify.oracles.derivatives import along
 from emverify.smooth import Quadratic
 from emverify.strategies.seeded import SEEDS
 from emverify.theorems import Claim, Evidence
@@ -16,11 +20,11 @@ problem_surfaces = Claim(
     "emverify.constraints.Surface",
     "holds",
     statement="A step that ends on a plain edge of a surface starts no further descents, in any units. A "
-    "point is located on its own sheet, though another lies close by.",
+    "point is located on its own sheet, though another lies close by. A descent has the right derivatives.",
     hypotheses="The point is nearest to a sampled point of its own sheet.",
     establishes="That, on a flat box of three parameters in four dimensions, and on a flattened cylinder. "
     "The chart is never called outside its box.",
-    cannot="Folds, poles and seams are left to solver-surfaces.",
+    cannot="Most folds, poles and seams are left to solver-surfaces.",
 )
 
 # For a flat surface: two descents, of three points each, at which the chart is differenced. A restart from
@@ -49,7 +53,7 @@ def test_a_plain_edge(seed: int, evidence: Evidence) -> None:
     side = 2.0 ** rng.choice([-20, 0, 20])
     slab = Slab(side * rng.uniform(2, 4, 4), side)
     surface = Surface(slab, np.full(3, 4), np.full(3, 5))
-    minimise = surface.minimiser(Quadratic(np.eye(4) / side**2))
+    minimise = surface.minimiser(Quadratic(np.eye(4) / side**2, constant=rng.choice([0, 1000])))
     start = minimise(slab.corner, (slab.corner + side / 2) / side**2).points[0]
     offset = np.append(rng.permutation([rng.choice([-1, 2]), *rng.uniform(0.1, 0.9, 2)]), 1)
     slab.calls.clear()
@@ -76,3 +80,34 @@ def test_two_sheets_close_together(seed: int, evidence: Evidence) -> None:
     for sampled in rng.choice(middling, 2):
         u = sampled + rng.uniform(-1, 1, 2) / 256
         evidence.equal("the parameters of a point", cylinder.locate(flattened(u)[0]), u, LOCATED)
+
+
+@problem_surfaces.for_all(SEEDS, fraction=0.02)
+def test_a_fold_in_a_plane(seed: int, evidence: Evidence) -> None:
+    """The third coordinate is constant, so it says nothing of the surface's size."""
+    rng = np.random.default_rng(seed)
+    fold = Surface(Folded(Saddle(np.eye(4, 3, -1) * [1, 1, 0])), -np.ones(2), np.ones(2))
+    x, slope = np.array([0, rng.uniform(-0.5, 0.5), 0]), rng.uniform(1, 2)
+    evidence.equal("the fall from the fold", fold.residual(x, np.array([-slope, 0, 0])), slope, LOCATED)
+
+
+@problem_surfaces.for_all(SEEDS, fraction=0.05)
+def test_the_objective_of_a_descent(seed: int, evidence: Evidence) -> None:
+    """It is a positive multiple of the tilted function, with derivatives that differences bear out."""
+    rng = np.random.default_rng(seed)
+    unit, tilt = 2.0 ** rng.choice([-10, 0, 10]), rng.normal(size=3)
+    chart = Mapped(Polar(Saddle(rng.uniform(-0.5, 0.5, (4, 3)))), np.ones(3), speed=1 / unit, shift=512)
+    box = Box(unit * np.full(2, 511), unit * np.full(2, 513))
+    u, other = rng.uniform(box.lower, box.upper, (2, 2))
+    objective, direction = PulledBack(chart, box, Poisson(3), tilt, other), unit * rng.uniform(-1, 1, 2)
+
+    def tilted(v: Array) -> float:
+        point = chart(v)[0]
+        return float(np.exp(point).sum() - tilt @ point) / objective.unit
+
+    value, gradient, hessian = objective.taylor(u)
+    slope, curvature = along(tilted, u, direction)
+    evidence.that("the multiple is positive", objective.unit > 0)
+    evidence.equal("the value", value, tilted(u))
+    evidence.equal("the slope", gradient @ direction, slope, FIRST_DIFFERENCE)
+    evidence.equal("the curvature", direction @ hessian @ direction, curvature, SECOND_DIFFERENCE)

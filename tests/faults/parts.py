@@ -4,10 +4,10 @@ from tests.faults import Fault
 
 FAULTS = [
     Fault(
-        "a curve's derivative is checked outside its range",
-        "emverify.constraints.curve:Curve.__post_init__",
-        "lower + (upper - lower) / math.e",
-        "(upper - lower) / math.e",
+        "a curve's bend is checked in absolute units",
+        "emverify.constraints.curve:Curve._check_bend",
+        "FEASIBLE * np.abs(velocities).max()",
+        "FEASIBLE",
         ("problem-curves",),
     ),
     Fault(
