@@ -1,5 +1,6 @@
 """How the suite is run: a plain `pytest` uses every core, and `pytest PATH` stays in one process."""
 
+import gc
 import os
 
 import pytest
@@ -29,6 +30,17 @@ def pytest_cmdline_main(config):
         for library in "OMP", "OPENBLAS", "MKL":  # the workers already fill the cores
             os.environ.setdefault(f"{library}_NUM_THREADS", "1")
     return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported now stays to the end. Searching it for garbage again and again costs 8% of the run."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_collection_modifyitems(items):
