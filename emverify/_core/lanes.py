@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
-from emverify._core.numerics import Array
+from emverify._core.numerics import CACHE_LINE, Array, aligned_zeros
 from emverify._core.vectors import (
     DOUBLE,
     FUSE,
@@ -28,7 +28,6 @@ from emverify._core.vectors import (
     primitive,
 )
 
-CACHE_LINE = 64
 UNDERFLOW, OVERFLOW = -700.0, 709.0  # arguments of exp, just inside the range of normal doubles
 # The first part has so few bits that its product with an exponent is exact.
 LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
@@ -180,10 +179,7 @@ def _zeros(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @primitive(lambda *shape: types.Array(types.float64, len(shape), "C"), _zeros)
 def zeros(*shape: int) -> Array:
-    """Zeros that start on a cache line, since a vector that straddles two takes twice as long to load."""
-    size = math.prod(shape)
-    memory = np.zeros(size + CACHE_LINE // 8)
-    return memory[-memory.ctypes.data % CACHE_LINE // 8 :][:size].reshape(shape)
+    return aligned_zeros(*shape)
 
 
 def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:

@@ -1,5 +1,6 @@
 """Tolerances and the small pieces of linear algebra that every layer uses."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 EPS = float(np.finfo(float).eps)
+CACHE_LINE = 64  # bytes
 
 # Each is multiplied by one plus the size of the terms compared (see `scaled`).
 ALGEBRAIC = 1e-12  # identities and descent: a few thousand roundings
@@ -25,6 +27,13 @@ RANK_ROUNDINGS = 1000  # a singular value within this many of zero is taken for 
 def scaled(tolerance: float, *terms: Any) -> float:
     """`tolerance` times one plus the size of the terms whose rounding it must absorb."""
     return tolerance * (1 + sum(float(np.max(np.abs(term), initial=0)) for term in terms))
+
+
+def aligned_zeros(*shape: int) -> Array:
+    """Zeros that start on a cache line, since a vector that straddles two takes twice as long to load."""
+    size = math.prod(shape)
+    memory = np.zeros(size + CACHE_LINE // 8)
+    return memory[-memory.ctypes.data % CACHE_LINE // 8 :][:size].reshape(shape)
 
 
 def has_cholesky(matrices: Array) -> bool:

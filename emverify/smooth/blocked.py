@@ -7,16 +7,16 @@ from functools import partial
 
 import numpy as np
 
-from emverify._core import lanes
 from emverify._core.kernels import blocks, sums
-from emverify._core.numerics import Array
+from emverify._core.numerics import Array, Indices, aligned_zeros
 from emverify._core.threads import in_order
 from emverify._core.vectors import WIDTH
+from emverify.smooth.covariance import covariance, outer_products
 from emverify.smooth.finite import FiniteSum, in_cache_lines
 
-BLOCK_ENTRIES = 2**13  # statistics that stay in the cache between their two readings
+SHORT_BLOCK = 2**13  # entries that stay in the cache between two readings
+LONG_BLOCK = 2**16  # for one reading, whose rows the processor then fetches ahead
 TASK_ENTRIES = 2**19  # enough to be worth waking a thread for
-DEVIATION_ENTRIES = 2**16  # columns for one matrix product
 
 
 def taylor(function: FiniteSum, x: Array, expansion: Array) -> float:
@@ -27,21 +27,42 @@ def taylor(function: FiniteSum, x: Array, expansion: Array) -> float:
     return value
 
 
+class Blocks:
+    """A table's columns in blocks of about so many entries, and the blocks in tasks for threads."""
+
+    def __init__(self, atoms: Array, entries: int) -> None:
+        rows, size = atoms.shape
+        length = WIDTH * math.ceil(entries / rows / WIDTH)
+        self.count = max(size // length, 1)  # the last block takes the rest, so that none is only padding
+        self.starts = np.append(length * np.arange(self.count), size)
+        tasks = max(atoms.size // TASK_ENTRIES, 1)
+        self.tasks = list(itertools.pairwise(self.count * task // tasks for task in range(tasks + 1)))
+
+    def run(self, kernel: Callable[..., None], *arrays: Array | Indices) -> None:
+        """The kernel's last arguments are the range of its blocks."""
+        if len(self.tasks) == 1:
+            kernel(*arrays, *self.tasks[0])
+        else:
+            list(in_order(lambda task: kernel(*arrays, *task), self.tasks))
+
+
 class BlockedSums:
     """It remembers its last point, so that an E step can start from the last pass of an M step."""
 
     def __init__(self, function: FiniteSum) -> None:
         self.function = function
         rows, size = function.atoms.shape
-        block = WIDTH * math.ceil(BLOCK_ENTRIES / rows / WIDTH)
-        count = max(size // block, 1)  # the last block takes the rest, so that none is only padding
-        self.starts = np.append(block * np.arange(count), size)
-        tasks = max(function.atoms.size // TASK_ENTRIES, 1)
-        self.tasks = list(itertools.pairwise(count * task // tasks for task in range(tasks + 1)))
-        self.normalisers, self.parts = np.empty(count), np.empty((count, rows - 1))
-        self.ones = np.ones(count)  # a product with these is quicker than a sum
-        width = WIDTH * math.ceil(max(size, function.pairs.shape[1]) / WIDTH)
-        self.work = lanes.zeros(4 if len(function.shares) else 1, width)
+        self.long = Blocks(function.atoms, LONG_BLOCK)
+        self.parts = np.empty((self.long.count, 2 * (rows - 1)))
+        self.ones = np.ones(self.long.count)  # a product with these is quicker than a sum
+        if function.conditional:  # every point needs an E step, whose reading of the table gives the mean too
+            self.blocks, self.means = self.long, np.empty((self.long.count, 0))
+        else:
+            self.blocks = Blocks(function.atoms, SHORT_BLOCK)
+            self.means = np.empty((self.blocks.count, rows - 1))
+        self.normalisers = np.empty(self.blocks.count)
+        width = in_cache_lines(max(size, function.pairs.shape[1]))
+        self.work = aligned_zeros(4 if len(function.shares) else 1, width)
         self.key = b""
         self.expected: tuple[float, Array] | None = None
 
@@ -51,20 +72,27 @@ class BlockedSums:
         if key == self.key:
             return
         self.key, self.expected, self.mean = b"", None, np.empty(len(x))
-        arrays = self.starts, self.work[0], self.normalisers, self.parts
-        self._in_tasks(partial(blocks.weigh_and_average, self.function.atoms, x, *arrays))
+        arrays = self.blocks.starts, self.work[0], self.normalisers, self.means
+        self.blocks.run(blocks.weigh_and_average, self.function.atoms, x, *arrays)
         self.normaliser = blocks.pool(*arrays, self.mean)
+        if self.function.conditional:
+            self.mean, self.expected = self._impute(x)
         self.key = key
 
     def expect(self, x: Array) -> tuple[float, Array]:
         """The log-likelihood per observation, and the E step's statistic."""
         self.weigh(x)
         if self.expected is None:
-            atoms, pairs, shares = self.function[:3]
-            loglik = sums.impute(atoms, pairs, shares, x, self.normaliser, self.work)
-            self._in_tasks(partial(blocks.average, atoms, self.work[1], self.starts, self.parts))
-            self.expected = loglik, self.ones.dot(self.parts)
+            _, self.expected = self._impute(x)
         return self.expected
+
+    def _impute(self, x: Array) -> tuple[Array, tuple[float, Array]]:
+        """The mean, and what `expect` gives."""
+        atoms, pairs, shares = self.function[:3]
+        loglik = sums.impute(atoms, pairs, shares, x, self.normaliser, self.work)
+        self.long.run(blocks.average_twice, atoms, self.work, self.long.starts, self.parts)
+        both = self.ones.dot(self.parts)
+        return both[: len(x)], (loglik, both[len(x) :])
 
     def value_and_gradient(self, x: Array) -> tuple[float, Array]:
         complete, conditional, quadratic = self.function[3:]
@@ -79,46 +107,32 @@ class BlockedSums:
             gradient += quadratic @ x
         return value, gradient
 
-    def hessian(self, x: Array, information: Array | None = None) -> Array:
+    def hessian(self, x: Array, information: Array | None = None, is_rough: bool = False) -> Array:
         """`information` is I_c at `x`, if the caller has it."""
         complete, conditional, quadratic = self.function[3:]
         total = quadratic.copy() if len(quadratic) else np.zeros((len(x), len(x)))
         if complete:
             total += complete * (self.information(x) if information is None else information)
         if conditional:
-            total += conditional * self.missing_information(x)
+            total += conditional * self.missing_information(x, is_rough)
         return total
 
     def information(self, x: Array) -> Array:
         self.weigh(x)
-        fill = partial(sums.deviations_from_mean, self.function.atoms, self.work[0], self.mean)
-        return self._outer_products(fill, self.function.atoms.shape[1])
+        return covariance(self.function.atoms, self.work[0], self.mean)
 
-    def missing_information(self, x: Array) -> Array:
-        self.expect(x)
+    def missing_information(self, x: Array, is_rough: bool) -> Array:
+        """The rough one is the imputed outcomes' covariance less that of the groups' means, with its rounding.
+
+        It reads its tables in order, and each outcome once however many groups hold it.
+        """
+        statistic = self.expect(x)[1]
         atoms, pairs, shares = self.function[:3]
-        within, means = self.work[2], np.empty((len(shares), len(x)))
+        filled, within = self.work[1:3]
+        means = aligned_zeros(len(atoms), in_cache_lines(len(shares)))
         sums.group_means(atoms, pairs, shares, within, means)
-        return self._outer_products(
-            partial(sums.deviations_within_groups, atoms, pairs, within, means), pairs.shape[1]
-        )
-
-    def _outer_products(self, fill: Callable[[int, int, Array], None], count: int) -> Array:
-        """Their sum over `count` columns, of which `fill` writes those from a start to a stop."""
-        rows = len(self.function.atoms)
-        width = in_cache_lines(max(DEVIATION_ENTRIES // rows, rows))
-
-        def product(start: int) -> Array:
-            stop, columns = min(start + width, count), np.empty((rows, width))
-            fill(start, stop, columns)
-            filled = columns[:-1, : stop - start]
-            return filled @ filled.T
-
-        products = (in_order if len(self.tasks) > 1 else map)(product, range(0, count, width))
-        return sum(products, np.zeros((rows - 1, rows - 1)))
-
-    def _in_tasks(self, work: Callable[[int, int], None]) -> None:
-        if len(self.tasks) == 1:
-            work(*self.tasks[0])
-        else:
-            list(in_order(lambda task: work(*task), self.tasks))
+        if is_rough:
+            padded_shares = np.append(shares, np.zeros(means.shape[1] - len(shares)))
+            return covariance(atoms, filled, statistic) - covariance(means, padded_shares, statistic)
+        fill = partial(sums.deviations_within_groups, atoms, pairs, within, means)
+        return outer_products(fill, len(atoms), pairs.shape[1])

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emverify._core.numerics import Array, Indices
+from emverify._core.numerics import CACHE_LINE, Array, Indices, aligned_zeros
 
 Taylor = tuple[float, Array, Array]
 
 # Products in one Hessian. Past this, forming it costs more than the calls from Python that avoid it.
 LARGE = 300_000
 GROUPED_COST = 2  # of a product within a group, against one about the family's mean
-LINE = 8  # the doubles in a cache line, and in the widest vector
+LINE = CACHE_LINE // 8  # the doubles in a cache line, and in the widest vector
 NO_PAIRS, NO_SHARES, NO_MATRIX = np.empty((2, 0), np.intp), np.empty(0), np.empty((0, 0))
 
 
@@ -54,9 +54,7 @@ class FiniteSum(NamedTuple):
 def pack_atoms(statistics: Array, log_weights: Array) -> Array:
     """The kernels' `atoms`, from a row of `statistics` for each outcome. Each row starts on a cache line."""
     size, n = statistics.shape
-    width = in_cache_lines(size)
-    memory = np.zeros((n + 1) * width + LINE)
-    atoms = memory[-memory.ctypes.data // memory.itemsize % LINE :][: (n + 1) * width].reshape(n + 1, width)
+    atoms = aligned_zeros(n + 1, in_cache_lines(size))
     atoms[:n, :size], atoms[n, :size], atoms[n, size:] = statistics.T, log_weights, -np.inf
     return atoms
 

@@ -56,7 +56,8 @@ class SecantDescent:
 
     def _form_hessian(self, x: Array) -> None:
         self.information = self.sums.information(x)
-        self.hessian = self.sums.hessian(x, self.information)
+        # An error in this Hessian costs passes, but does not move the minimiser.
+        self.hessian = self.sums.hessian(x, self.information, is_rough=True)
         self.formed_at, self.formed_after = x, self.passes
         # With an inexact Hessian the last step bounds the error, and its square does not. Its length is in
         # the Hessian's metric, so the residual is at most that times the root of the largest eigenvalue.

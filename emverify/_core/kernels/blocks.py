@@ -5,7 +5,7 @@ Block b has the outcomes from `starts[b]` to `starts[b + 1]`.
 
 import numpy as np
 
-from emverify._core.kernels import sums
+from emverify._core.kernels import products, sums
 from emverify._core.kernels.modes import span, summing
 from emverify._core.numerics import Array, Indices
 
@@ -21,11 +21,12 @@ def weigh_and_average(
     first: int,
     last: int,
 ) -> None:
-    """Treat each block as a family of its own."""
+    """Treat each block as a family of its own. `means` has no columns if they are not wanted."""
     for b in range(first, last):
         start, stop = starts[b], starts[b + 1]
         normalisers[b] = sums.weigh(atoms, theta, start, stop, p)
-        sums.average(atoms, p, start, stop, means[b])
+        if means.shape[1]:
+            sums.average(atoms, p, start, stop, means[b])
 
 
 @summing
@@ -40,7 +41,7 @@ def pool(starts: Indices, p: Array, normalisers: Array, means: Array, mean: Arra
         mean[j] = 0.0
     for b in range(len(normalisers)):
         probability = np.exp(normalisers[b] - top) / total
-        for j in range(len(mean)):
+        for j in range(means.shape[1]):
             mean[j] += probability * means[b, j]
         for i in span(starts[b], starts[b + 1]):
             p[i] *= probability
@@ -48,6 +49,8 @@ def pool(starts: Indices, p: Array, normalisers: Array, means: Array, mean: Arra
 
 
 @summing
-def average(atoms: Array, weights: Array, starts: Indices, parts: Array, first: int, last: int) -> None:
-    for b in range(first, last):
-        sums.average(atoms, weights, starts[b], starts[b + 1], parts[b])
+def average_twice(atoms: Array, weights: Array, starts: Indices, parts: Array, first: int, last: int) -> None:
+    """Each block's part of two means, end to end. The blocks that were weighed last are still in the cache."""
+    n = len(atoms) - 1
+    for b in range(last - 1, first - 1, -1):
+        products.average_twice(atoms, weights, starts[b], starts[b + 1], parts[b, :n], parts[b, n:])

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from emverify._core.kernels.modes import algebraic, inlined
+from emverify._core import lanes
+from emverify._core.kernels.modes import algebraic, inlined, padded
 from emverify._core.kernels.quadratic import BALL, ball_step, dot, polyhedral_step
 from emverify._core.numerics import EPS, TIED, Array
 
@@ -145,7 +146,7 @@ def newton(
 
 @inlined
 def make_room(n: int, rows: int) -> Array:
-    return np.empty((3 * n + 6, max(2 * n + 1, rows)))
+    return lanes.zeros(3 * n + 6, padded(max(2 * n + 1, rows)))
 
 
 def minimise(

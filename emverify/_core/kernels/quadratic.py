@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from emverify._core import lanes
 from emverify._core.kernels.modes import algebraic, inlined, span
 from emverify._core.numerics import EPS, TIED, Array
+from emverify._core.vectors import SHORT
 
 BALL = -1
 MAX_PIVOTS = 20  # for each variable and constraint, which only a cycle of degenerate pivots exceeds
@@ -31,17 +33,20 @@ def _eliminate(system: Array, size: int, solution: Array) -> None:
         if pivot != j:
             for k in span(j, size + 1):
                 system[j, k], system[pivot, k] = system[pivot, k], system[j, k]
-        system[j, j] = 1 / system[j, j]
+        inverse = 1 / system[j, j]
         for i in span(after, size):
-            factor = system[i, j] * system[j, j]
+            factor = system[i, j] * inverse
             if factor != 0:
-                for k in span(after, size + 1):
-                    system[i, k] -= factor * system[j, k]
-    for row in range(size - 1, -1, -1):
-        total = system[row, size]
-        for k in span(row + 1, size):
-            total -= system[row, k] * solution[k]
-        solution[row] = total * system[row, row]
+                # Whole vectors reach columns that are done with, or past the end, and no others read those.
+                for k in range(int(after) // SHORT * SHORT, size + 1, SHORT):
+                    row = lanes.load_short(system, i, k) - factor * lanes.load_short(system, j, k)
+                    lanes.store(row, system, i, k)
+        system[j, j] = inverse
+    for last in range(size - 1, -1, -1):
+        total = system[last, size]
+        for k in span(last + 1, size):
+            total -= system[last, k] * solution[k]
+        solution[last] = total * system[last, last]
 
 
 @inlined

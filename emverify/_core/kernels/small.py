@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import overload
 
 from emverify._core.compiled import kernel
-from emverify._core.kernels import sums
+from emverify._core.kernels import products, sums
 from emverify._core.kernels.modes import algebraic, inlined, summing
 from emverify._core.kernels.newton import expand, make_room, newton
 from emverify._core.numerics import SETTLED, Array, Indices
@@ -22,7 +22,7 @@ SCRATCH_ROWS = 6  # four for `sums.impute`, one for a mean and one for the tilt.
 def _scratch(atoms: Array, pairs: Indices, shares: Array) -> tuple[Array, Array]:
     """Rows for sums over the outcomes, and the groups' means."""
     width = sums.padded(max(*atoms.shape, pairs.shape[1]))
-    return np.empty((SCRATCH_ROWS + len(atoms), width)), np.empty((len(shares), len(atoms)))
+    return np.empty((SCRATCH_ROWS + len(atoms), width)), np.empty((len(atoms), len(shares)))
 
 
 @summing
@@ -45,7 +45,7 @@ def _expand(terms: Any, x: Array, expansion: Array) -> float:
         value += complete * normaliser
         sums.average(atoms, p, 0, size, mean)
         sums.deviations_from_mean(atoms, p, mean, 0, size, deviations)
-        sums.add_outer_products(deviations, size, complete, expansion)
+        products.add_outer_products(deviations, size, complete, expansion)
         for j in range(n):
             expansion[n, j] += complete * mean[j]
     if conditional:
@@ -53,7 +53,7 @@ def _expand(terms: Any, x: Array, expansion: Array) -> float:
         sums.average(atoms, filled, 0, size, mean)
         sums.group_means(atoms, pairs, shares, within, means)
         sums.deviations_within_groups(atoms, pairs, within, means, 0, pairs.shape[1], deviations)
-        sums.add_outer_products(deviations, pairs.shape[1], conditional, expansion)
+        products.add_outer_products(deviations, pairs.shape[1], conditional, expansion)
         for j in range(n):
             expansion[n, j] += conditional * mean[j]
     work[3, 0] = normaliser

@@ -6,16 +6,11 @@ Scratch arrays are `padded`, since they are read a vector at a time.
 import numpy as np
 
 from emverify._core import lanes
-from emverify._core.kernels.modes import algebraic, inlined, span, summing
+from emverify._core.kernels.modes import algebraic, inlined, padded, span, summing
 from emverify._core.numerics import Array, Indices
 from emverify._core.vectors import SHORT, WIDTH
 
 UNDERFLOWING = 1e-250  # a group less probable than this may have lost members to underflow
-
-
-@inlined
-def padded(size: int) -> int:
-    return (size + SHORT - 1) // SHORT * SHORT
 
 
 @algebraic
@@ -42,7 +37,7 @@ def weigh(atoms: Array, theta: Array, start: int, stop: int, p: Array) -> float:
         sums += weights
     total = lanes.total(sums)
     for i in range(start, stop, SHORT):
-        lanes.store(lanes.load_short(p, i) / total, p, i)
+        lanes.store(lanes.load_short(p, i) * (1 / total), p, i)
     return top + np.log(total)
 
 
@@ -136,15 +131,14 @@ def deviations_from_mean(atoms: Array, p: Array, mean: Array, start: int, stop: 
 
 @summing
 def group_means(atoms: Array, pairs: Indices, shares: Array, within: Array, means: Array) -> None:
-    """A row for each group."""
-    for g in range(len(shares)):
-        for j in range(len(atoms) - 1):
-            means[g, j] = 0.0
-    for k in range(pairs.shape[1]):
-        outcome, group = np.uint64(pairs[0, k]), np.uint64(pairs[1, k])
-        probability = within[k] / shares[group]
-        for j in range(len(atoms) - 1):
-            means[group, j] += probability * atoms[j, outcome]
+    """A column for each group, as `atoms` has for each outcome."""
+    for j in range(len(atoms) - 1):
+        for g in range(len(shares)):
+            means[j, g] = 0.0
+        for k in range(pairs.shape[1]):
+            means[j, np.uint64(pairs[1, k])] += within[k] * atoms[j, np.uint64(pairs[0, k])]
+        for g in range(len(shares)):
+            means[j, g] /= shares[g]
 
 
 @summing
@@ -155,16 +149,7 @@ def deviations_within_groups(
     for k in span(start, stop):
         i, g, root = np.uint64(pairs[0, k]), np.uint64(pairs[1, k]), np.sqrt(within[k])
         for j in range(len(atoms) - 1):
-            out[j, k - np.uint64(start)] = (atoms[j, i] - means[g, j]) * root
-
-
-@summing
-def add_outer_products(columns: Array, count: int, factor: float, hessian: Array) -> None:
-    for j in range(len(columns) - 1):
-        for i in range(count, padded(count)):
-            columns[j, i] = 0.0
-        for k in range(j + 1):
-            products = lanes.repeat_short(0.0)
-            for i in range(0, count, SHORT):
-                products += lanes.load_short(columns, j, i) * lanes.load_short(columns, k, i)
-            hessian[j, k] = hessian[k, j] = hessian[j, k] + factor * lanes.total(products)
+            out[j, k - np.uint64(start)] = (atoms[j, i] - means[j, g]) * root
+    for j in range(len(atoms) - 1):
+        for k in range(stop - start, padded(stop - start)):
+            out[j, k] = 0.0
