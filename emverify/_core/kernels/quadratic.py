@@ -3,7 +3,7 @@
 import numpy as np
 
 from emverify._core import lanes
-from emverify._core.kernels.modes import algebraic, inlined, span
+from emverify._core.kernels.modes import algebraic, inlined, span, summing
 from emverify._core.numerics import EPS, TIED, Array
 from emverify._core.vectors import SHORT
 
@@ -14,7 +14,7 @@ DEPENDENT = 1e-20  # the squared sine of the angle between a constraint and the 
 ON_BOUND = 8 * EPS  # relative to the size of the point: its rounding
 
 
-@inlined
+@summing
 def dot(region: Array, row: int, x: Array) -> float:
     total = 0.0
     for j in range(region.shape[1] - 1):
