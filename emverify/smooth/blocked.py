@@ -21,9 +21,12 @@ TASK_ENTRIES = 2**19  # enough to be worth waking a thread for
 
 def taylor(function: FiniteSum, x: Array, expansion: Array) -> float:
     """The value. The Hessian and the gradient go to `expansion`."""
-    blocked = BlockedSums(function)
-    value, expansion[-1] = blocked.value_and_gradient(x)
-    expansion[:-1] = blocked.hessian(x)
+    blocked = BlockedSums(function, always_imputes=bool(function.conditional))
+    value, expansion[-1] = blocked.value_and_gradient(function, x)
+    information = blocked.information(x) if function.complete else 0.0
+    expansion[:-1] = function.hessian(
+        information, blocked.missing_information(x) if function.conditional else 0.0
+    )
     return value
 
 
@@ -49,13 +52,14 @@ class Blocks:
 class BlockedSums:
     """It remembers its last point, so that an E step can start from the last pass of an M step."""
 
-    def __init__(self, function: FiniteSum) -> None:
-        self.function = function
+    def __init__(self, function: FiniteSum, always_imputes: bool) -> None:
+        self.atoms, self.pairs, self.shares = function[:3]
+        self.always_imputes = always_imputes
         rows, size = function.atoms.shape
         self.long = Blocks(function.atoms, LONG_BLOCK)
         self.parts = np.empty((self.long.count, 2 * (rows - 1)))
         self.ones = np.ones(self.long.count)  # a product with these is quicker than a sum
-        if function.conditional:  # every point needs an E step, whose reading of the table gives the mean too
+        if always_imputes:  # the E step's reading of the table gives the mean too
             self.blocks, self.means = self.long, np.empty((self.long.count, 0))
         else:
             self.blocks = Blocks(function.atoms, SHORT_BLOCK)
@@ -73,9 +77,9 @@ class BlockedSums:
             return
         self.key, self.expected, self.mean = b"", None, np.empty(len(x))
         arrays = self.blocks.starts, self.work[0], self.normalisers, self.means
-        self.blocks.run(blocks.weigh_and_average, self.function.atoms, x, *arrays)
+        self.blocks.run(blocks.weigh_and_average, self.atoms, x, *arrays)
         self.normaliser = blocks.pool(*arrays, self.mean)
-        if self.function.conditional:
+        if self.always_imputes:
             self.mean, self.expected = self._impute(x)
         self.key = key
 
@@ -88,14 +92,14 @@ class BlockedSums:
 
     def _impute(self, x: Array) -> tuple[Array, tuple[float, Array]]:
         """The mean, and what `expect` gives."""
-        atoms, pairs, shares = self.function[:3]
-        loglik = sums.impute(atoms, pairs, shares, x, self.normaliser, self.work)
-        self.long.run(blocks.average_twice, atoms, self.work, self.long.starts, self.parts)
+        loglik = sums.impute(self.atoms, self.pairs, self.shares, x, self.normaliser, self.work)
+        self.long.run(blocks.average_twice, self.atoms, self.work, self.long.starts, self.parts)
         both = self.ones.dot(self.parts)
         return both[: len(x)], (loglik, both[len(x) :])
 
-    def value_and_gradient(self, x: Array) -> tuple[float, Array]:
-        complete, conditional, quadratic = self.function[3:]
+    def value_and_gradient(self, function: FiniteSum, x: Array) -> tuple[float, Array]:
+        """Of any function with this table."""
+        complete, conditional, quadratic = function[3:]
         self.weigh(x)
         value, gradient = complete * self.normaliser, complete * self.mean
         if conditional:
@@ -107,32 +111,27 @@ class BlockedSums:
             gradient += quadratic @ x
         return value, gradient
 
-    def hessian(self, x: Array, information: Array | None = None, is_rough: bool = False) -> Array:
-        """`information` is I_c at `x`, if the caller has it."""
-        complete, conditional, quadratic = self.function[3:]
-        total = quadratic.copy() if len(quadratic) else np.zeros((len(x), len(x)))
-        if complete:
-            total += complete * (self.information(x) if information is None else information)
-        if conditional:
-            total += conditional * self.missing_information(x, is_rough)
-        return total
-
     def information(self, x: Array) -> Array:
         self.weigh(x)
-        return covariance(self.function.atoms, self.work[0], self.mean)
+        return covariance(self.atoms, self.work[0], self.mean)
 
-    def missing_information(self, x: Array, is_rough: bool) -> Array:
-        """The rough one is the imputed outcomes' covariance less that of the groups' means, with its rounding.
+    def missing_information(self, x: Array) -> Array:
+        fill = partial(
+            sums.deviations_within_groups, self.atoms, self.pairs, self.work[2], self._group_means(x)
+        )
+        return outer_products(fill, len(self.atoms), self.pairs.shape[1])
 
-        It reads its tables in order, and each outcome once however many groups hold it.
+    def rough_missing_information(self, x: Array) -> Array:
+        """The imputed outcomes' covariance less that of the groups' means, with the rounding error of each.
+
+        It is quicker: it reads its tables in order, and each outcome once however many groups hold it.
         """
-        statistic = self.expect(x)[1]
-        atoms, pairs, shares = self.function[:3]
-        filled, within = self.work[1:3]
-        means = aligned_zeros(len(atoms), in_cache_lines(len(shares)))
-        sums.group_means(atoms, pairs, shares, within, means)
-        if is_rough:
-            padded_shares = np.append(shares, np.zeros(means.shape[1] - len(shares)))
-            return covariance(atoms, filled, statistic) - covariance(means, padded_shares, statistic)
-        fill = partial(sums.deviations_within_groups, atoms, pairs, within, means)
-        return outer_products(fill, len(atoms), pairs.shape[1])
+        means, statistic = self._group_means(x), self.expect(x)[1]
+        shares = np.append(self.shares, np.zeros(means.shape[1] - len(self.shares)))
+        return covariance(self.atoms, self.work[1], statistic) - covariance(means, shares, statistic)
+
+    def _group_means(self, x: Array) -> Array:
+        self.expect(x)
+        means = aligned_zeros(len(self.atoms), in_cache_lines(len(self.shares)))
+        sums.group_means(self.atoms, self.pairs, self.shares, self.work[2], means)
+        return means

@@ -40,6 +40,12 @@ class FiniteSum(NamedTuple):
         """Whether the weights show it. Otherwise the fast M steps give up where the Hessian is indefinite."""
         return self.complete >= 0 and self.conditional >= 0 and not len(self.quadratic)
 
+    def hessian(self, information: Array | float, missing_information: Array | float) -> Array:
+        """From I_c and I_m."""
+        n = len(self.atoms) - 1
+        quadratic = self.quadratic if len(self.quadratic) else np.zeros((n, n))
+        return self.complete * information + self.conditional * missing_information + quadratic
+
     def bind_taylor(self) -> Callable[[Array], Taylor]:
         """The function that gives the value, the gradient and the Hessian."""
         if self.is_large:

@@ -19,12 +19,14 @@ PASSES_PER_DIMENSION = 1  # between two Hessians: a few times what one costs
 class SecantDescent:
     """Newton's method with BFGS updates. It gives NaN where that does not settle, or meets no convexity."""
 
-    def __init__(self, function: FiniteSum, rows: Array, equalities: int) -> None:
-        self.sums, self.region = BlockedSums(function), (rows, equalities)
+    def __init__(self, function: FiniteSum, rows: Array, equalities: int, varies: bool = False) -> None:
+        """`varies` says that `reweight` will be called."""
+        self.function, self.region = function, (rows, equalities)
+        self.sums = BlockedSums(function, always_imputes=varies or bool(function.conditional))
         self.information: Array | None = None
         """I_c where the Hessian was last formed. None until then, and after a failure."""
         self.passes = self.formed_after = self.last_pass = 0
-        self.point = np.empty(0)
+        self.point = self.hessian = np.empty(0)
 
     def __call__(self, start: Array, tilt: Array) -> Array:
         x, self.last_pass = start.copy(), self.passes + MAX_PASSES
@@ -35,9 +37,18 @@ class SecantDescent:
             return x
         return self.point.copy() if secants.is_negligible(self.hessian, start, self.point, x) else x
 
+    def reweight(self, function: FiniteSum, x: Array) -> None:
+        """From `x` on, minimise the same terms with other weights. What the secants have shown is kept."""
+        self._taylor(x.copy())
+        assert self.information is not None
+        parts = self.information, self.missing_information
+        self._keep(self.hessian + function.hessian(*parts) - self.function.hessian(*parts))
+        self.function = function
+        self.value, self.gradient = self.sums.value_and_gradient(function, x)
+
     def _taylor(self, x: Array) -> Taylor:
         if self.information is None or x.tobytes() != self.point.tobytes():
-            value, gradient = self.sums.value_and_gradient(x)
+            value, gradient = self.sums.value_and_gradient(self.function, x)
             self.passes += 1
             if self.information is None or not self._updates_suffice(x, gradient):
                 self._form_hessian(x)
@@ -57,11 +68,13 @@ class SecantDescent:
     def _form_hessian(self, x: Array) -> None:
         self.information = self.sums.information(x)
         # An error in this Hessian costs passes, but does not move the minimiser.
-        self.hessian = self.sums.hessian(x, self.information, is_rough=True)
+        self.missing_information = self.sums.rough_missing_information(x) if self.sums.always_imputes else 0.0
         self.formed_at, self.formed_after = x, self.passes
+        self._keep(self.function.hessian(self.information, self.missing_information))
+
+    def _keep(self, hessian: Array) -> None:
         # With an inexact Hessian the last step bounds the error, and its square does not. Its length is in
         # the Hessian's metric, so the residual is at most that times the root of the largest eigenvalue.
-        largest = max(1.0, np.abs(self.hessian).sum(axis=1).max())
+        largest = max(1.0, np.abs(hessian).sum(axis=1).max())
         self.last_step = max(CRITICALITY / 2 / math.sqrt(largest), SETTLED)
-        if not has_cholesky(self.hessian):
-            self.hessian[:] = np.nan
+        self.hessian = hessian if has_cholesky(hessian) else np.full_like(hessian, np.nan)

@@ -101,12 +101,41 @@ def test_a_run_repeats_exactly_on_any_number_of_threads(monkeypatch):
     assert_array_equal(runs[0].logliks, runs[1].logliks)
 
 
-def test_hessians_are_few(monkeypatch):
+def test_a_penalty_and_step_sizes_that_vary():
+    statistics, labels, counts = table(3)
+    statistics[:, 0] = labels % 3  # constant within groups, so that its parameter is spare
+    problem = pose(statistics, labels, counts)
+    sizes, penalties = 1 + np.sin(np.arange(12.0)) / 2, 1 + np.arange(12.0)
+    sizes[5] = 1e4
+    options = {"step_sizes": lambda k: sizes[k], "spare_penalty": penalties, "keep_path": True}
+    path = np.array(emverify.solve(problem, np.zeros(DIMENSION), max_iter=12, tol=0, **options).path)
+    _, p, filled = (
+        np.array(part) for part in zip(*(expect(statistics, labels, counts, x) for x in path), strict=True)
+    )
+    gradients = (p[1:] - filled[1:] + (filled[1:] - filled[:-1]) / sizes[:, None]) @ statistics
+    gradients[:, 0] += 2 * np.diff(path[:, 0]) / penalties
+    assert np.linalg.norm(gradients, axis=1).max() < 1e-10
+
+
+def test_the_rough_missing_information_is_right_but_for_rounding():
+    conditional = pose(*table()).conditional
+    theta = np.cos(np.arange(DIMENSION))
+    rough = blocked.BlockedSums(conditional.finite_sum, always_imputes=True).rough_missing_information(theta)
+    assert_allclose(rough, conditional.information(theta), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "step_sizes", [1.0, 0.5, lambda k: 1 + np.sin(k) / 2], ids=["EM", "short", "varying"]
+)
+def test_hessians_are_few_and_end_when_the_run_is_at_rest(monkeypatch, step_sizes):
     formed, information = [], blocked.BlockedSums.information
     monkeypatch.setattr(
         blocked.BlockedSums, "information", lambda *call: formed.append(1) or information(*call)
     )
     problem = pose(*table())
-    formed.clear()
-    emverify.solve(problem, np.zeros(DIMENSION), max_iter=100, tol=0)
-    assert 1 <= len(formed) <= 6
+    counts = []
+    for steps in 200, 400:
+        formed.clear()
+        emverify.solve(problem, np.zeros(DIMENSION), max_iter=steps, tol=0, step_sizes=step_sizes)
+        counts.append(len(formed))
+    assert 1 <= counts[0] == counts[1] < 200 / DIMENSION

@@ -50,7 +50,7 @@ def pool(starts: Indices, p: Array, normalisers: Array, means: Array, mean: Arra
 
 @summing
 def average_twice(atoms: Array, weights: Array, starts: Indices, parts: Array, first: int, last: int) -> None:
-    """Each block's part of two means, end to end. The blocks that were weighed last are still in the cache."""
+    """Each block's part of two means, end to end. Those that were weighed last are still in the cache."""
     n = len(atoms) - 1
     for b in range(last - 1, first - 1, -1):
         products.average_twice(atoms, weights, starts[b], starts[b + 1], parts[b, :n], parts[b, n:])

@@ -11,7 +11,7 @@ from numba.extending import overload
 
 from emverify._core.compiled import kernel
 from emverify._core.kernels import products, sums
-from emverify._core.kernels.modes import algebraic, inlined, summing
+from emverify._core.kernels.modes import algebraic, inlined, padded, summing
 from emverify._core.kernels.newton import expand, make_room, newton
 from emverify._core.numerics import SETTLED, Array, Indices
 
@@ -21,7 +21,7 @@ SCRATCH_ROWS = 6  # four for `sums.impute`, one for a mean and one for the tilt.
 @inlined
 def _scratch(atoms: Array, pairs: Indices, shares: Array) -> tuple[Array, Array]:
     """Rows for sums over the outcomes, and the groups' means."""
-    width = sums.padded(max(*atoms.shape, pairs.shape[1]))
+    width = padded(max(*atoms.shape, pairs.shape[1]))
     return np.empty((SCRATCH_ROWS + len(atoms), width)), np.empty((len(atoms), len(shares)))
 
 

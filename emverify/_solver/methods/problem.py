@@ -138,7 +138,7 @@ class Problem:
         sizes = UNIT_STEPS if step_sizes is None else Schedule.of("step_sizes", step_sizes)
         penalty = None if spare_penalty is None else Schedule.of("spare_penalty", spare_penalty)
         scheme = partial(self._scheme, sizes, penalty, ties, inexact)
-        steps = None if inexact is not None else self._constant_steps(sizes, penalty, scheme)
+        steps = None if inexact is not None else self._convex_steps(sizes, penalty, scheme)
         is_regularised = sizes is not UNIT_STEPS or penalty is not None or inexact is not None
         return _EM(
             self, theta, steps or GeneralSteps(self.observation, scheme(), self.distance), is_regularised
@@ -152,22 +152,28 @@ class Problem:
             terms.append((Bregman(Quadratic(self._spare_curvature)), penalty))
         return Scheme(self.objective, terms, self.constraint, ties, inexact)
 
-    def _constant_steps(
+    def _convex_steps(
         self, sizes: Schedule, penalty: Schedule | None, scheme: Callable[[], Scheme]
     ) -> Steps | None:
-        """Where every step minimises one function on a convex set, with nothing to choose or record."""
-        is_constant = sizes.listed == 1 and (penalty is None or penalty.listed == 1)
-        if not (is_constant and isinstance(self.constraint, Convex)) or sizes.at(0) > LONG_STEP:
+        """The quicker ways to take exact steps on a convex set, where there is nothing to choose."""
+        if not isinstance(self.constraint, Convex):
             return None
-        weight, groups, region = 1 / sizes.at(0), self.conditional.finite_sum, self.constraint.region
+        groups, region = self.conditional.finite_sum, self.constraint.region
         if groups is None:
-            is_em = weight == 1 and penalty is None
+            is_em = sizes.sizes == [1.0] and penalty is None
             return PlainSteps(self.observation, region, self.distance) if is_em else None
-        quadratic = NO_MATRIX if penalty is None else self._spare_curvature / penalty.at(0)
-        function = FiniteSum(*groups[:3], 1.0, weight - 1, quadratic)
+
+        def subproblem(k: int) -> FiniteSum:
+            quadratic = NO_MATRIX if penalty is None else self._spare_curvature / penalty.at(k)
+            return FiniteSum(*groups[:3], 1.0, 1 / sizes.at(k) - 1, quadratic)
+
+        is_constant = sizes.listed == 1 and (penalty is None or penalty.listed == 1)
+        function = subproblem(0) if is_constant else groups
         if function.is_large:
-            return SecantSteps(self.observation, function, region, scheme, self.distance, self._units)
-        return CompiledSteps(self.observation, function, region, scheme, self.distance)
+            return SecantSteps(self.observation, subproblem, region, scheme(), self.distance, self._units)
+        if is_constant and sizes.at(0) <= LONG_STEP:
+            return CompiledSteps(self.observation, function, region, scheme, self.distance)
+        return None
 
     @cached_property
     def _spare_curvature(self) -> Array:

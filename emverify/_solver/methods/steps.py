@@ -10,7 +10,7 @@ from functools import cached_property, partial
 
 from emverify._core.numerics import Array
 from emverify._solver.loop import Run
-from emverify._solver.methods.scheme import Scheme
+from emverify._solver.methods.scheme import LONG_STEP, Scheme
 from emverify.missing import Observation
 from emverify.smooth.finite import FiniteSum
 from emverify.smooth.minimise import Region, descent
@@ -49,11 +49,31 @@ class PlainSteps(Steps):
         self.advance = descent(observation.family, region)
 
 
-class _FiniteSteps(Steps):
-    """Equal steps for a finite family on a convex set. The general scheme takes any that fails."""
+class CompiledSteps(Steps):
+    """Equal steps for a small finite family on a convex set: one call evaluates a point and finds the next.
 
-    def __init__(self, observation: Observation, function: FiniteSum, scheme: Callable[[], Scheme]) -> None:
+    The general scheme takes any step that fails.
+    """
+
+    def __init__(
+        self,
+        observation: Observation,
+        function: FiniteSum,
+        region: Region,
+        scheme: Callable[[], Scheme],
+        distance: Distance,
+    ) -> None:
+        from emverify._core.kernels import small
+
         self.observation, self.function, self.make_scheme = observation, function, scheme
+        step, count = partial(small.step, *function, *region), observation.count
+
+        def evaluate(theta: Array) -> tuple[float, Array]:
+            following = theta.copy()
+            return count * step(following), following
+
+        self.evaluate, self.distance = evaluate, distance
+        self.advance = _already_found if function.is_convex else self.or_general_step
 
     @cached_property
     def scheme(self) -> Scheme:
@@ -69,65 +89,58 @@ class _FiniteSteps(Steps):
         return replace(run, global_steps=False) if is_long and run.iterations else run
 
 
-class CompiledSteps(_FiniteSteps):
-    """For a small family: one call evaluates a point and finds the next."""
-
-    def __init__(
-        self,
-        observation: Observation,
-        function: FiniteSum,
-        region: Region,
-        scheme: Callable[[], Scheme],
-        distance: Distance,
-    ) -> None:
-        from emverify._core.kernels import small
-
-        super().__init__(observation, function, scheme)
-        step, count = partial(small.step, *function, *region), observation.count
-
-        def evaluate(theta: Array) -> tuple[float, Array]:
-            following = theta.copy()
-            return count * step(following), following
-
-        self.evaluate, self.distance = evaluate, distance
-        self.advance = _already_found if function.is_convex else self.or_general_step
-
-
 def _already_found(theta: Array, following: Array) -> Array:
     return following
 
 
-class SecantSteps(_FiniteSteps):
-    """For a large family: the E step and the stopping rule use what the last M step left."""
+class SecantSteps(Steps):
+    """For a large finite family on a convex set. The E step and the stopping rule use what the M step left.
+
+    `subproblem` gives the function of step k. The general scheme takes a step that is long, or that fails.
+    """
 
     def __init__(
         self,
         observation: Observation,
-        function: FiniteSum,
+        subproblem: Callable[[int], FiniteSum],
         region: Region,
-        scheme: Callable[[], Scheme],
+        scheme: Scheme,
         distance: Distance,
         units: Array,
     ) -> None:
         from emverify._core.kernels.distances import step_length
         from emverify.smooth.secant import SecantDescent
 
-        super().__init__(observation, function, scheme)
-        descend = SecantDescent(function, *region)
+        self.varies = any(schedule.listed != 1 for _, schedule in scheme.terms)
+        self.descent = secant = SecantDescent(subproblem(0), *region, self.varies)
+        self.observation, self.subproblem, self.scheme = observation, subproblem, scheme
+        self.advance, self.evaluate = self._advance, self._evaluate
 
-        def evaluate(theta: Array) -> tuple[float, Array]:
-            loglik, statistic = descend.sums.expect(theta)
-            return observation.count * loglik, statistic
+        def kept_distance(old: Array, new: Array) -> float:
+            if secant.information is None:
+                return scheme.measure(distance(old, new))
+            return scheme.measure(step_length(secant.information, units, old, new))
 
-        def advance(theta: Array, statistic: Array) -> Array:
+        self.distance = kept_distance
+
+    def _evaluate(self, theta: Array) -> tuple[float, Array]:
+        loglik, statistic = self.descent.sums.expect(theta)
+        return self.observation.count * loglik, statistic
+
+    def _advance(self, theta: Array, statistic: Array) -> Array:
+        function = self.subproblem(self.scheme.k) if self.varies else self.descent.function
+        if LONG_STEP * (function.complete + function.conditional) >= 1:
+            if self.varies:
+                self.descent.reweight(function, theta)
             tilt = (function.complete + function.conditional) * statistic
             if len(function.quadratic):
                 tilt += function.quadratic @ theta
-            return self.or_general_step(theta, descend(theta, tilt))
+            following = self.descent(theta, tilt)
+            if not math.isnan(following[0]):
+                self.scheme.k += 1
+                self.scheme.global_steps &= function.conditional >= 0  # or it is not known to be convex
+                return following
+        return self.scheme.advance(theta, (self.observation.conditional, statistic))
 
-        def kept_distance(old: Array, new: Array) -> float:
-            if descend.information is None:
-                return distance(old, new)
-            return step_length(descend.information, units, old, new)
-
-        self.evaluate, self.advance, self.distance = evaluate, advance, kept_distance
+    def record(self, run: Run) -> Run:
+        return self.scheme.record(run)
