@@ -68,5 +68,6 @@ def _question(
         )
     spare = [name for name, guess in doubtful.items() if not guess.option] or list(doubtful)
     options.append(Option(f"To leave out {abridged(spare)}", ignore=[*ignored, *spare]))
-    options.append(Option("To fit the columns as they are", columns=fittable))
+    if doubtful.keys() & fittable:
+        options.append(Option("To fit the columns as they are", columns=fittable))
     return TableError("\n".join(lines), column=next(iter(doubtful)), suggestions=options)

@@ -47,6 +47,11 @@ def is_a_quantity(text: str) -> bool:
     return bool(_QUANTITY.fullmatch(text))
 
 
+def is_a_bound(text: str) -> bool:
+    """Whether a text is a number known only to lie beyond a limit, such as <0.5."""
+    return text.startswith(("<", ">", "≤", "≥")) and is_a_quantity(text)
+
+
 def decimal_marks(columns: list[list[str]], separator: str) -> list[tuple[str, str | None]]:
     """Each column's mark, and a cell such as 1,234 if nothing settles it. Blocks have a cell on each line."""
     european = separator in ";\t"

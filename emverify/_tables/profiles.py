@@ -35,7 +35,7 @@ class Profile:
     """Few whole numbers, each of them many times."""
     minimum: float
     evenly_spaced: bool
-    """Most rows exceed the one before by the same amount, as times do."""
+    """Most rows differ from the one before by the same amount, as times do."""
     pattern: Pattern | None
     """How the values resemble identifiers, if they do.
 
@@ -62,6 +62,11 @@ def rises(numbers: NDArray[Any], lengths: Any = None) -> bool:
     if lengths is not None:
         higher = np.delete(higher, np.cumsum(lengths)[:-1] - 1)
     return len(higher) >= MIN_TREND - 1 and bool(higher.all())
+
+
+def falls(values: NDArray[Any], lengths: Any = None) -> bool:
+    """Likewise, whether each is less than the one before it. Text is compared too, as ISO dates can be."""
+    return rises(values[::-1], None if lengths is None else lengths[::-1])
 
 
 def fills_a_range(numbers: NDArray[Any]) -> bool:
@@ -121,4 +126,4 @@ def _is_evenly_spaced(numbers: NDArray[Any]) -> bool:
     with np.errstate(all="ignore"):
         steps = np.diff(numbers[:SAMPLE].astype(float))
         usual = np.median(steps) if len(steps) >= MIN_TREND - 1 else 0
-        return bool(usual > 0 and np.mean(np.abs(steps - usual) <= EVEN * usual) > 2 / 3)
+        return bool(usual and np.mean(np.abs(steps - usual) <= EVEN * abs(usual)) > 2 / 3)

@@ -9,7 +9,7 @@ from emverify._tables import names
 from emverify._tables.cells import Cells
 from emverify._tables.frequencies import frequency_columns
 from emverify._tables.numerals import is_a_quantity
-from emverify._tables.profiles import FEW, Profile, fills_a_range, is_arranged, rises
+from emverify._tables.profiles import FEW, Profile, falls, fills_a_range, is_arranged, rises
 from emverify._tables.shapes import is_uniform
 
 MAX_FACTOR_LEVELS = 20  # of a covariate that becomes indicators without being asked for
@@ -27,6 +27,7 @@ class Guess(NamedTuple):
 
 MAY_BE_FREQUENCIES = Guess("it may be the frequency of each row", option="sample_weight")
 MAY_BE_SEQUENCES = Guess("it may say which sequence each row belongs to", option="sequence")
+NEWEST_FIRST = Guess("it only falls, as times do if the newest row is first. A chain is read from the top")
 PATTERNS = {
     "serial": "its whole numbers run on without a tie, as row numbers do",
     "distinct": "its whole numbers hardly ever repeat, so it may be an identifier",
@@ -40,9 +41,12 @@ def guesses(columns: dict[Any, Cells], role: Role, open_options: set[str], lengt
     `open_options` are the model's that were not given. `lengths` are those of a chain's sequences, or None.
     """
     profiles = {name: Profile.of(cells.numbers) for name, cells in columns.items()}
+    is_a_chain = "sequence" in open_options or lengths is not None
     found = {}
     for name, cells in columns.items():
-        if guess := _by_itself(str(name), cells, profiles[name], role):
+        if is_a_chain and len(columns) > 1 and _only_falls(cells, lengths):
+            found[name] = NEWEST_FIRST
+        elif guess := _by_itself(str(name), cells, profiles[name], role):
             may_split = "sequence" in open_options and repeats(cells)
             found[name] = MAY_BE_SEQUENCES if may_split else guess
     rest = {name: profile for name, profile in profiles.items() if name not in found}
@@ -57,7 +61,6 @@ def guesses(columns: dict[Any, Cells], role: Role, open_options: set[str], lengt
     found |= dict.fromkeys(frequencies, MAY_BE_FREQUENCIES)
     rest = {name: profile for name, profile in rest.items() if name not in found}
     all_coded = all(profile.coded for profile in rest.values())
-    is_a_chain = "sequence" in open_options or lengths is not None
     is_a_sample = is_a_chain or ("sample_weight" in open_options and not frequencies)
     for name, profile in rest.items():
         numbers = columns[name].numbers
@@ -77,6 +80,11 @@ def repeats(cells: Cells) -> bool:
     """Whether a column has no gap, and several values that occur at least twice on average."""
     codes = cells.codes()
     return bool(codes.min() >= 0 and 1 < len(np.unique(codes)) <= len(codes) / 2)
+
+
+def _only_falls(cells: Cells, lengths: Any) -> bool:
+    is_all_text = len(cells.rows) == len(cells.numbers)
+    return falls(cells.texts if is_all_text else cells.numbers, lengths)
 
 
 def _by_itself(name: str, cells: Cells, profile: Profile, role: Role) -> Guess | None:
@@ -116,7 +124,8 @@ def _as_text(cells: Cells, role: Role) -> Guess | None:
     texts = len(cells.words)
     option = "categorical" if role == "covariates" else None
     if is_a_quantity(example := cells.texts[0]) and cells.categories is None:
-        return Guess(f"it holds text such as {example!r}, which may be meant as a number", option=option)
+        why = f"it holds text such as {example!r}. If that is meant as a number, write the number alone"
+        return Guess(why, option=option)
     if role != "covariates" or not 1 < texts <= len(cells.numbers) / 2:
         return Guess("it holds text", sure=True)
     if texts > MAX_FACTOR_LEVELS:
@@ -143,7 +152,7 @@ def _among_others(name: str, cells: Cells, profile: Profile, role: Role, all_cod
     if named:
         return Guess("its name is that of a label or a date")
     if profile.evenly_spaced and profile.levels > FEW:
-        return Guess("it rises in even steps, as times do")
+        return Guess("it moves in even steps, as times do")
     # Small counts have few values too, but more than two, and zero among them.
     countable = role == "counts" and profile.levels > 2 and not profile.minimum
     return Guess("its few values may be labels") if profile.coded and not (all_coded or countable) else None

@@ -13,6 +13,7 @@ from emverify._core.validation import check_type
 from emverify._tables.cells import Cells
 from emverify._tables.columns import Column, RowNames
 from emverify._tables.errors import Option, TableError
+from emverify._tables.numerals import is_a_bound
 
 MAX_NAMES = 30  # of the columns, in a message that asks the user to choose among them
 
@@ -109,12 +110,15 @@ class Table:
         if cells.words.keys() - {"None"}:  # as Python prints a missing value, though it is a fair answer
             first = next(index for index, text in enumerate(cells.texts) if text != "None")
             row, text = int(cells.rows[first]), cells.texts[first]
-            raise TableError(
-                f"column {name!r} must hold numbers, but {self.place(row)} is {text!r:.60}.",
-                column=name,
-                row=row,
-                suggestions=[Option("If that stands for a missing value", missing=[*self.missing, text])],
-            )
+            cause = f"column {name!r} must hold numbers, but {self.place(row)} is {text!r:.60}."
+            if is_a_bound(text):
+                cause += (
+                    " That is a censored value, and to treat it as missing would bias the fit. Write the "
+                    "limit alone, and tell censored-normal the limit or which rows are censored."
+                )
+                raise TableError(cause, column=name, row=row)
+            option = Option("If that stands for a missing value", missing=[*self.missing, text])
+            raise TableError(cause, column=name, row=row, suggestions=[option])
         if cells.unclear:
             raise TableError(
                 f"column {name!r} of the data holds {cells.unclear}, whose mark may be for decimals or for "
