@@ -45,7 +45,9 @@ class Domain:
         siblings: Siblings = (),
         projection: Callable[[Array], Array] | None = None,
     ) -> None:
-        self.layout, self.fixed, self.siblings = layout, fixed, siblings
+        self.layout = layout
+        self.fixed = fixed
+        self.siblings = siblings
         self.floors = floors or {}
         self.projection = projection
         self.within_kinds = False

@@ -93,10 +93,6 @@ class Layout:
                 return f"{name} {broken}"
         return None
 
-    def widen(self, *points: Any) -> None:
-        """Guess again, from more points, the kinds that were not declared."""
-        self.kinds |= guess_kinds(*({name: blocks(p)[name] for name in self.guessed} for p in points))
-
     def entries(self) -> dict[str, Indices]:
         """For each block, the positions of its entries in the flat vector, in the block's shape."""
         return self.split(np.arange(self.size))

@@ -85,6 +85,9 @@ class ParamTree:
         if isinstance(value, list | tuple) and not _is_table(value, outermost=not keys):
             items = [part(at, inner, _item(len(value))) for at, inner in enumerate(value)]
             return lambda named: type(value)(build(named) for build in items)
+        return self._leaf(value, name, keys, get)
+
+    def _leaf(self, value: Any, name: str, keys: tuple[Any, ...], get: Callable[[Any], Any]) -> Builder:
         if not (isinstance(value, (*NUMBERS, list, tuple)) or hasattr(value, "__array__")):
             raise ValueError(
                 f"{self._argument} must be numbers and arrays, in dicts, tuples, lists or dataclasses, "

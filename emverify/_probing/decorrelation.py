@@ -22,7 +22,10 @@ class RotatedChart(LocalChart):
         self.base, self.scales = base, scales
         self.rotation = np.eye(base.size)
         self.rotation[np.ix_(block, block)] = axes
-        self.centre, self.size, self.real, self.units = base.centre, base.size, base.real, base.units
+        self.centre = base.centre
+        self.size = base.size
+        self.real = base.real
+        self.units = base.units
         self.entries = base.entries[np.abs(self.rotation).argmax(axis=0)]
 
     def point(self, u: Array) -> Array:

@@ -100,7 +100,8 @@ def collapsing_variance(
         return not abs(target.loglik(point + nudge * (point == x)) - value) < PER_FOLD
 
     sharp = not vanished and feels_rounding(x, level)
-    for candidate in variances(target, x) if among is None else among:
+    candidates = variances(target, x) if among is None else among
+    for candidate in candidates:
         for variance in candidate.parts(x):
             if _rises_as_it_shrinks(target, variance, x, level):
                 return variance

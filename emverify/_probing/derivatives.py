@@ -73,7 +73,9 @@ class LocalModel:
     def _place(self, target: Target, chart: LocalChart, noise: float, function: Function | None) -> None:
         if not math.isfinite(noise):
             raise NotDifferentiable
-        self.target, self.chart, self.noise = target, chart, noise
+        self.target = target
+        self.chart = chart
+        self.noise = noise
         self.function = function or target.value
         self.centre = chart.point(np.zeros(chart.size))
         self.value = self.function(self.centre)

@@ -81,7 +81,9 @@ class _Pieces:
     """A black box on blocks of one kind each, which is the form that acceleration takes."""
 
     def __init__(self, target: Target, x: Array, safeguard: bool) -> None:
-        self.target, self.x, self.safeguard = target, x, safeguard
+        self.target = target
+        self.x = x
+        self.safeguard = safeguard
         self.domain = domain = target.domain
         self.start = domain.inner.unflatten(domain.restore(x)[domain.order])
         # An inferred sign is left for acceleration to infer again, and to give up when the step breaks it.

@@ -40,39 +40,41 @@ def guesses(columns: dict[Any, Cells], role: Role, open_options: set[str], lengt
 
     `open_options` are the model's that were not given. `lengths` are those of a chain's sequences, or None.
     """
-    profiles = {name: Profile.of(cells.numbers) for name, cells in columns.items()}
-    is_a_chain = "sequence" in open_options or lengths is not None
-    found = {}
+    may_split = "sequence" in open_options
+    may_weigh = "sample_weight" in open_options
+    is_a_chain = may_split or lengths is not None
+    found: dict[Any, Guess] = {}
+    rest: dict[Any, Profile] = {}
     for name, cells in columns.items():
+        profile = Profile.of(cells.numbers)
         if is_a_chain and len(columns) > 1 and _only_falls(cells, lengths):
             found[name] = NEWEST_FIRST
-        elif guess := _by_itself(str(name), cells, profiles[name], role):
-            may_split = "sequence" in open_options and repeats(cells)
-            found[name] = MAY_BE_SEQUENCES if may_split else guess
-    rest = {name: profile for name, profile in profiles.items() if name not in found}
+        elif guess := _by_itself(str(name), cells, profile, role):
+            found[name] = MAY_BE_SEQUENCES if may_split and repeats(cells) else guess
+        else:
+            rest[name] = profile
     if len(rest) == 1 and role != "covariates":
         # There is nothing else to fit. With weights, even consecutive numbers are a table's values.
         [(name, profile)] = rest.items()
-        numbered = profile.pattern == "serial" or (profile.pattern and fills_a_range(columns[name].numbers))
-        if numbered and open_options & {"sample_weight", "sequence"}:
+        if (may_weigh or may_split) and _numbers_the_rows(columns[name], profile):
             found[name] = Guess(PATTERNS["serial"])
         return found
-    frequencies = frequency_columns(columns, rest, role) if rest and "sample_weight" in open_options else []
-    found |= dict.fromkeys(frequencies, MAY_BE_FREQUENCIES)
-    rest = {name: profile for name, profile in rest.items() if name not in found}
+
+    frequencies = frequency_columns(columns, rest, role) if rest and may_weigh else []
+    for name in frequencies:
+        found[name] = MAY_BE_FREQUENCIES
+        rest.pop(name, None)
     all_coded = all(profile.coded for profile in rest.values())
-    is_a_sample = is_a_chain or ("sample_weight" in open_options and not frequencies)
+    is_a_sample = is_a_chain or (may_weigh and not frequencies)
     for name, profile in rest.items():
-        numbers = columns[name].numbers
-        if is_a_chain and rises(numbers, lengths):
-            found[name] = Guess("it only rises, as times do", bool(profile.pattern) or profile.evenly_spaced)
-        elif "sequence" in open_options and profile.whole and (is_arranged(numbers) or is_uniform(numbers)):
-            found[name] = MAY_BE_SEQUENCES
+        cells = columns[name]
+        if is_a_chain and (guess := _in_a_chain(cells, profile, lengths, may_split)):
+            found[name] = guess
         elif profile.pattern == "serial" and is_a_sample and role != "covariates":
             found[name] = Guess(PATTERNS["serial"], sure=True)
-        elif guess := _among_others(str(name), columns[name], profile, role, all_coded):
-            may_split = "sequence" in open_options and profile.whole and repeats(columns[name])
-            found[name] = guess._replace(option="sequence") if may_split else guess
+        elif guess := _among_others(str(name), cells, profile, role, all_coded):
+            labels_rows = may_split and profile.whole and repeats(cells)
+            found[name] = guess._replace(option="sequence") if labels_rows else guess
     return found
 
 
@@ -85,6 +87,18 @@ def repeats(cells: Cells) -> bool:
 def _only_falls(cells: Cells, lengths: Any) -> bool:
     is_all_text = len(cells.rows) == len(cells.numbers)
     return falls(cells.texts if is_all_text else cells.numbers, lengths)
+
+
+def _numbers_the_rows(cells: Cells, profile: Profile) -> bool:
+    return profile.pattern == "serial" or bool(profile.pattern and fills_a_range(cells.numbers))
+
+
+def _in_a_chain(cells: Cells, profile: Profile, lengths: Any, may_split: bool) -> Guess | None:
+    if rises(cells.numbers, lengths):
+        return Guess("it only rises, as times do", sure=bool(profile.pattern) or profile.evenly_spaced)
+    if may_split and profile.whole and (is_arranged(cells.numbers) or is_uniform(cells.numbers)):
+        return MAY_BE_SEQUENCES
+    return None
 
 
 def _by_itself(name: str, cells: Cells, profile: Profile, role: Role) -> Guess | None:

@@ -58,7 +58,9 @@ class Native(BaseModel):
         self.names = {name: OUR_NAMES.get(name, name) for name in fitted.params}
         blocks = {name: (model.kinds[ours], fitted.params[name].shape) for name, ours in self.names.items()}
         self._declare(blocks, fitted.fixed)
-        self.count, self.columns, self.rows = model.count, model.columns, model.rows
+        self.count = model.count
+        self.columns = model.columns
+        self.rows = model.rows
         self.has_louis = model.has_louis
         self.rate_blocks = tuple(name for name, ours in self.names.items() if ours in model.rate_blocks)
         self._prior_at_fit = self._log_prior(self._ours(fitted.params))

@@ -30,7 +30,10 @@ SWITCHED_ON = [
 
 def check_claims(ids: Sequence[str], options: argparse.Namespace) -> list[dict[str, Any]]:
     """The tallies of the tests of these claims, as plain data."""
-    tallies, log, done, total = [], [], 0, 0
+    tallies = []
+    log = []
+    done = 0
+    total = 0
     with _started(_arguments(ids, options)) as lines, showing_progress() as advance:
         from numba.core import event
 

@@ -122,7 +122,8 @@ class Continuation:
         """Take plain steps for as long as they are showing something that acceleration would hide."""
         run = self._advance(FIRST_PLAIN)
         if self.target.black_box:  # the step's output says more of kinds and precision than a start does
-            for x in run.path[1 : run.iterations // 2 + 1][: INFERENCE_POINTS - 1] if run.path else ():
+            first_half = (run.path or [])[1 : run.iterations // 2 + 1]
+            for x in first_half[: INFERENCE_POINTS - 1]:
                 self.target.domain.admit(x)
             self.reader = self._reader()
         while True:

@@ -61,7 +61,11 @@ class _FixedPoint:
     def __init__(
         self, here: Neighbourhood, local: Linearisation, modes: Modes, bounds: list[Bound], held: Mask
     ) -> None:
-        self.here, self.local, self.modes, self.bounds, self.held = here, local, modes, bounds, held
+        self.here = here
+        self.local = local
+        self.modes = modes
+        self.bounds = bounds
+        self.held = held
         rates = [(self._rate_at(bound), bound.entry) for bound in bounds]
         self.bound_rate = max((rate for rate, _ in rates), default=0.0)
         if local.chart.size:
@@ -92,7 +96,10 @@ class _FixedPoint:
 
     def refutation(self, rotated: Linearisation | None) -> PointAnalysis | None:
         """What shows, at first or second order, that the point is no maximum."""
-        here, local, modes, target = self.here, self.local, self.modes, self.here.target
+        here = self.here
+        local = self.local
+        modes = self.modes
+        target = self.here.target
         repels = bool((modes.values.real > 1 + NEUTRAL).any())
         attracts = not repels and (modes.values.real < 1 - NEUTRAL).any()
         if target.black_box and attracts and (minimum := slopes.minimum_at(here, local)):

@@ -20,7 +20,9 @@ class Neighbourhood:
     """`level` is the log-likelihood at `x`, `step` is where EM goes, and a better point must exceed `bar`."""
 
     def __init__(self, target: Target, x: Array) -> None:
-        self.target, self.x, self.offers = target, x, capabilities(target)
+        self.target = target
+        self.x = x
+        self.offers = capabilities(target)
         self.level, self.step, _ = target.evaluate(x)
         measured = noise_level(target, x) if target.black_box else math.inf
         self.noise = min(measured, MAX_NOISE) if math.isfinite(measured) else rounding_noise(self.level)

@@ -25,7 +25,9 @@ class SymbolTarget(SolvableTarget):
     """A `Detection`, with complex symbols as two real blocks."""
 
     def __init__(self, problem: Solvable, params: Any, options: Mapping[str, Any] | None = None) -> None:
-        self.problem, self.options, self.capabilities = problem, {}, capabilities_of(problem)
+        self.problem = problem
+        self.options = {}
+        self.capabilities = capabilities_of(problem)
         self.method, symbols = problem.begin(params)
         self.layout = Layout(self._blocks(symbols), "real", name=None)
         self.start = self.vector(symbols)

@@ -73,7 +73,9 @@ class Trajectory:
         assert course.lengths is not None
         moving = np.flatnonzero((course.lengths > 0) & (course.lengths < OVERFLOWING))
         count = int(moving[-1]) + 1 if len(moving) else 1
-        self.path, self.logliks, self.units = course.path[:count], course.logliks[:count], units
+        self.path = course.path[:count]
+        self.logliks = course.logliks[:count]
+        self.units = units
         self.lengths = course.lengths[1:count]
         if units.max() > 1:
             self.lengths = np.linalg.norm(np.diff(self.path, axis=0) / units, axis=1)

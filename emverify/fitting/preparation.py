@@ -93,9 +93,8 @@ def prepare(name: str, data: Any, options: dict[str, Any], *, choosing: bool = F
     if "sample_weight" in options:
         weights, _ = numeric_option(table, "sample_weight", options["sample_weight"])
         choosing = choosing and "components" in accepted
-        arguments["sample_weight"] = [
-            scaled_weights(weights, options.get("observations"), choosing, table.notes)
-        ]
+        scaled = scaled_weights(weights, options.get("observations"), choosing, table.notes)
+        arguments["sample_weight"] = [scaled]
     elif "observations" in options:
         raise InputError("is the total of the weights, but there are none", "observations")
     if "sequence" in options:
@@ -117,10 +116,7 @@ def prepare(name: str, data: Any, options: dict[str, Any], *, choosing: bool = F
     response = [] if recorded.get("response") is None else [recorded["response"]]
     check_codes(table, dict.fromkeys(response + columns), answers=entry.role == "answers")
     exact = check_bool("exact_answers", options.get("exact_answers", False))
-    levels = {}
-    if entry.role == "covariates":
-        labelled = (each for each in columns if each in declared or factors.is_a_factor(table, each))
-        levels = {str(n): factors.factor_levels(table, n, declared.get(n), exact=exact) for n in labelled}
+    levels = _factor_levels(table, columns, declared, exact) if entry.role == "covariates" else {}
     measured = [] if entry.role == "answers" else [each for each in columns if str(each) not in levels]
     specification = Specification(
         name,
@@ -171,6 +167,17 @@ def _take_sequences(table: Table, given: Any, arguments: dict[str, Any], recorde
         f"The rows of {len(arguments['lengths']):,} sequences are interleaved, and are regrouped."
     )
     return table.selected(order)
+
+
+def _factor_levels(
+    table: Table, covariates: list[Any], declared: dict[Any, Any], exact: bool
+) -> dict[str, list[Any]]:
+    """Those of each categorical covariate. `declared` has the reference levels that the user chose."""
+    return {
+        str(name): factors.factor_levels(table, name, declared.get(name), exact=exact)
+        for name in covariates
+        if name in declared or factors.is_a_factor(table, name)
+    }
 
 
 def _model_columns(table: Table, name: Any, specification: Specification) -> list[Column]:

@@ -29,7 +29,9 @@ class StepFailure(Exception):
 
     def __init__(self, x: Array, output: Array, cause: CallError | Breach) -> None:
         super().__init__(cause)
-        self.x, self.output, self.cause = x, output, cause
+        self.x = x
+        self.output = output
+        self.cause = cause
 
 
 def start_value(trial: Trial) -> float:

@@ -64,7 +64,10 @@ class Trial(CodeTarget):
         )
         if callable(declaration.project):
             self.constrain(declaration.project)
-        self.declaration, self.rng, self.laws, self.watchers = declaration, rng, laws, watchers
+        self.declaration = declaration
+        self.rng = rng
+        self.laws = laws
+        self.watchers = watchers
         self.notes: list[str] = []
         self.run = Iterates([self.start], [], "the start")
         self.path = [self.start]

@@ -34,7 +34,10 @@ def attempt_on(constraint: Constraint) -> Attempt:
 
 
 def _on_polyhedron(region: RegionData, model: Model, start: arb_mat, max_steps: int) -> tuple[Proof, bool]:
-    steps, first, last, obstacle = 0, None, None, ""
+    steps = 0
+    first = None
+    last = None
+    obstacle = ""
     try:
         for last, basin in follow(model, region.build(), start):
             steps, first = steps + 1, first or last

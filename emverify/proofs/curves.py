@@ -36,7 +36,9 @@ class CurveMap:
     """The map from u to the global minimiser of the M step from γ(u), for `lower ≤ u ≤ upper`."""
 
     def __init__(self, model: Model, path: Callable[[float], Any], lower: float, upper: float) -> None:
-        self.model, self.path, self.ends = model, differentiable(path), (lower, upper)
+        self.model = model
+        self.path = differentiable(path)
+        self.ends = (lower, upper)
         self.cell = cache(lambda low, high: self.jet(arb(low).union(arb(high))))
 
     def jet(self, u: arb) -> Jet:

@@ -14,7 +14,10 @@ from emverify.proofs.step import Ellipsoid, enclose_step
 
 def follow(model: Model, region: Region, start: arb_mat) -> Iterator[tuple[Ellipsoid, Basin | None]]:
     """Enclosures of iterates 1, 2, ..., each with None, until one comes with the basin that holds it."""
-    iterate, basin, steps, stalled = enclose_step(model, region, start), None, 1, False
+    iterate = enclose_step(model, region, start)
+    basin = None
+    steps = 1
+    stalled = False
     while True:
         if stalled or steps.bit_count() == 1:  # a search costs several steps, so the gaps between them double
             with suppress(NotProved):

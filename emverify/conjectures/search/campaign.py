@@ -47,7 +47,9 @@ class _Finished(BaseException):
 
 class Campaign:
     def __init__(self, conjecture: Conjecture, seconds: float, seed: int) -> None:
-        self.conjecture, self.seconds, self.seed = conjecture, seconds, seed
+        self.conjecture = conjecture
+        self.seconds = seconds
+        self.seed = seed
         self.rng = np.random.default_rng(seed)
         self.end = time.monotonic() + seconds
         self.end_of_search = time.monotonic() + SEARCH_TIME * seconds

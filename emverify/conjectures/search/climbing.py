@@ -68,7 +68,10 @@ class Climb:
         rng: np.random.Generator,
         is_done: Callable[[Trial | None], bool],
     ) -> None:
-        self.attempt, self.goal, self.rng, self.is_done = attempt, goal, rng, is_done
+        self.attempt = attempt
+        self.goal = goal
+        self.rng = rng
+        self.is_done = is_done
         self.best, self.highest = origin, goal.score(origin.trial)
         self.stride = 1.0
 

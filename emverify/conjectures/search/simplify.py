@@ -43,7 +43,10 @@ class Simplifier:
         deadline: float,
         certify_by: Callable[[], float],
     ) -> None:
-        self.check, self.vary, self.finding, self.deadline = check, vary, finding, deadline
+        self.check = check
+        self.vary = vary
+        self.finding = finding
+        self.deadline = deadline
         self.certify_by = certify_by
         """Gives the deadline for a certificate that is begun now."""
         self.history = [finding.trial]

@@ -45,7 +45,9 @@ class Variables:
     """Coordinates in which 0 is the drawn case, and 1 is a substantial change."""
 
     def __init__(self, case: Any, vary: Collection[str]) -> None:
-        self.case, self.vary, self.blocks = case, vary, blocks_of(case, vary)
+        self.case = case
+        self.vary = vary
+        self.blocks = blocks_of(case, vary)
         self.ends = np.cumsum([0, *(block.free.sum() for block in self.blocks)])
         self.size = int(self.ends[-1])
         self.axes = parameter_axes(case) if self.blocks else np.eye(0)

@@ -154,7 +154,9 @@ def _examine(fit: Fit, declaration: Declaration, case: Case, seed: tuple[int, ..
         except Violation as violation:
             result.finding = violation.finding
     if trial:
-        result.calls, result.logs, result.guessed = trial.calls, trial.tree.logs, guessed_kinds(trial)
+        result.calls = trial.calls
+        result.logs = trial.tree.logs
+        result.guessed = guessed_kinds(trial)
     if output.used:
         result.notes.append(SILENCED)
     return result

@@ -42,7 +42,9 @@ class Session:
         folder: str,
     ) -> None:
         self._process, self._folder = process, folder
-        self._requests, self._replies, self._output = requests, replies, output
+        self._requests = requests
+        self._replies = replies
+        self._output = output
 
     def ask(self, action: Action, *arguments: Any) -> Any:
         request = np.concatenate([[action], *map(encoded, arguments)], dtype=float)
