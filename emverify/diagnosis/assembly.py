@@ -1,7 +1,9 @@
 """From a target to its `Diagnosis`: gather the facts, apply the rules, and put it all together once."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,16 @@ from emverify.diagnosis.facts import (
 )
 from emverify.diagnosis.gathering import Facts, facts_at_maximum, gather_facts
 from emverify.diagnosis.messages import describe
-from emverify.diagnosis.result import CAUSES, NO_MAXIMUM, Diagnosis, Split, Stretch, Verdict, build_diagnosis
+from emverify.diagnosis.result import (
+    CAUSES,
+    NO_MAXIMUM,
+    Diagnosis,
+    Split,
+    Stretch,
+    Verdict,
+    build_diagnosis,
+    label_in,
+)
 from emverify.diagnosis.standard_errors import ON_A_BOUND, Uncertainty
 from emverify.diagnosis.targets import capabilities, passes, shown
 from emverify.diagnosis.trajectory import stretch
@@ -64,7 +75,7 @@ def diagnose_target(
     maximum = limit if limit and isinstance(limit.fact, Maximum) else None
     errors = _uncertainty(target, conclusion, maximum)
     missing_information = _missing_information(target, maximum)
-    finding = describe(conclusion, accepts)
+    finding = describe(_labelled(conclusion, partial(label_in, model, way.names)), accepts)
     evidence = (
         *finding.evidence,
         *_at_the_limit(facts, maximum),
@@ -72,7 +83,7 @@ def diagnose_target(
         *notes,
     )
     return build_diagnosis(
-        finding._replace(evidence=evidence),
+        finding._replace(evidence=evidence, culprit=conclusion.name),
         rates,
         loglik=loglik,
         gap=gap.value,
@@ -94,6 +105,13 @@ def diagnose_target(
         data=target.data if isinstance(target, CodeTarget) else None,
         passes=passes(target),
     )
+
+
+def _labelled(fact: Fact, label: Callable[[str], str]) -> Fact:
+    """With its parameters named for a reader."""
+    if isinstance(fact, Maximum):
+        fact = replace(fact, bounds=tuple(map(label, fact.bounds)))
+    return replace(fact, name=fact.name and label(fact.name))
 
 
 def _missing_information(target: Target, maximum: PointAnalysis | None) -> float | None:

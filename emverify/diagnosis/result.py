@@ -1,7 +1,7 @@
 """What a diagnosis holds. Names and text may come from users, so whoever shows them must escape them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -283,8 +283,12 @@ def figures(found: Diagnosis) -> Iterator[Figure]:
 
 def label(found: Diagnosis, name: str) -> str:
     """One of `found.names`, with the data's columns in place of their numbers where a model knows them."""
-    if hasattr(found.model, "entry_label") and name in found.names:
-        return str(found.model.entry_label(found.names.index(name)))
+    return label_in(found.model, found.names, name)
+
+
+def label_in(model: Any, names: Sequence[str], name: str) -> str:
+    if hasattr(model, "entry_label") and name in names:
+        return str(model.entry_label(names.index(name)))
     return name
 
 

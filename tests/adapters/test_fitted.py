@@ -65,7 +65,7 @@ def test_a_chain_of_counts_keeps_its_score():
 def test_bad_arguments_are_named():
     mixture, hmm = imported("sklearn.mixture"), imported("hmmlearn.hmm")
     x = rows("full", 2)
-    with pytest.raises(ValueError, match="not BayesianGaussianMixture"):
+    with pytest.raises(ValueError, match=r"not sklearn.*BayesianGaussianMixture"):
         from_fitted(mixture.BayesianGaussianMixture(), x)
     with pytest.raises(ValueError, match="not been fitted"):
         from_fitted(mixture.GaussianMixture(), x)

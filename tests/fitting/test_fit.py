@@ -195,3 +195,10 @@ def test_one_row_can_be_given_by_its_values():
     found = fit("gaussian-mixture", datasets.load("faithful"), components=2, starts=1)
     row = {"waiting": 54, "eruptions": 2.0, "remark": "short"}
     assert found.predict_proba(row).tolist() == found.predict_proba([[2.0, 54]]).tolist()
+
+
+def test_a_coefficient_at_infinity_is_named_for_its_column():
+    data = {"time": MOTORS["time"], "failed": MOTORS["failed"], "cool": MOTORS["temp"] == 150}
+    found = fit("censored-exponential", data, response="time", event="failed")
+    assert "coefficients[cool] goes to infinity" in found.reason
+    assert found.diagnosis.culprit == "coefficients[1]"

@@ -113,7 +113,7 @@ def test_errors_at_a_boundary_are_those_with_the_bound_block_fixed():
     waiting = datasets.load("geyser")["waiting"]
     found = fit("gaussian-hmm", waiting, components=2)
     assert found.verdict == "boundary"
-    assert any("held there" in note for note in found.notes)
+    assert any("held there" in fact for fact in found.diagnosis.evidence)
     exact = {name: block.round(12) for name, block in found.params.items()}
     held = fit(models.GaussianHMM(waiting, 2, fixed="initial"), start=exact)
     assert held.verdict == "maximum"

@@ -84,9 +84,9 @@ def test_thinning_keeps_a_single_spike():
 
 def test_paths_are_in_standard_errors_or_in_a_blocks_own_units(diagnosis, ax):
     away = (1 - diagnosis.estimates["means"][1, 0]) / diagnosis.standard_errors["means"][1, 0]
-    assert line(plots.parameter_paths(diagnosis, ax=ax), "means[1, 0]")[1, 0] == pytest.approx(away)
+    assert line(plots.parameter_paths(diagnosis, ax=ax), "means[1, x]")[1, 0] == pytest.approx(away)
     ax.clear()
-    assert line(plots.parameter_paths(diagnosis, "means", ax), "[1, 0]")[1, 0] == 1
+    assert line(plots.parameter_paths(diagnosis, "means", ax), "[1, x]")[1, 0] == 1
     with pytest.raises(ValueError, match="block must be one of"):
         plots.parameter_paths(diagnosis, "mean", ax)
 
@@ -96,7 +96,7 @@ def test_missing_information_is_by_name(diagnosis, ax):
     bars = {
         tick.get_text(): bar.get_width() for tick, bar in zip(ax.get_yticklabels(), ax.patches, strict=True)
     }
-    assert bars["means[1, 0]"] == pytest.approx(100 * diagnosis.missing_fractions["means"][1, 0])
+    assert bars["means[1, x]"] == pytest.approx(100 * diagnosis.missing_fractions["means"][1, 0])
     assert list(bars.values()) == pytest.approx(sorted(bars.values(), reverse=True), abs=1e-3)
 
 
