@@ -1,6 +1,7 @@
 """The samples at which EM misses the best symbol."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from hypothesis import strategies as st
@@ -55,7 +56,16 @@ def one_symbol_channels(draw: st.DrawFn) -> OneSymbol:
     )
 
 
-@channel_ranges.for_all(one_symbol_channels(), fraction=0.15)
+EXAMPLES = (
+    # The outermost crossing is nearer to zero than the noise's deviation, on each side in turn.
+    partial(OneSymbol, [-1, 1], [0.3, 0.1], 0.25, [1, 0], [1], 2.0**40),
+    partial(OneSymbol, [1, -1], [0.3, 0.1], 0.25, [1, 0], [1], 2.0**-40),
+    # Two costs have opposite coefficients, which must not be taken to cancel.
+    partial(OneSymbol, [-1, -1], [0.25, 0.25], 0.25, [0, 1], [-1], 2.0**40),
+)
+
+
+@channel_ranges.for_all(one_symbol_channels(), examples=EXAMPLES, fraction=0.15)
 def test_em_is_wrong_exactly_on_the_ranges(case: OneSymbol, evidence: Evidence) -> None:
     channel = Channel(case.means, case.variances, case.noise)
     ranges = wrong_ranges(channel, case.alphabet[0], case.alphabet, case.preamble)

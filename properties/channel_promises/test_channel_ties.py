@@ -87,5 +87,5 @@ def test_qpsk(evidence: Evidence) -> None:
 def test_rounding_makes_no_neighbour_better(evidence: Evidence) -> None:
     """With a tap of mean zero all symbols of modulus 1 tie, however large the costs and their rounding."""
     alphabet = np.exp(1j * np.arange(16))
-    problem = Detection(np.full(16, 1e6 + 0j), Channel([0], 1, 1e-3), alphabet)
+    problem = Detection(1e6 * alphabet.real + 0j, Channel([0], 0.7, 1e-3), alphabet)
     evidence.that("none is listed", not better_neighbours(problem, alphabet))

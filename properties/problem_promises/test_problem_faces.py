@@ -1,11 +1,13 @@
 """The quick test that spares most runs the search for an estimate at infinity."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from emverify._core.numerics import FEASIBLE
 from emverify._solver.methods.problem import Problem
 from emverify.families import Finite, FullGaussian, Gamma, Poisson
-from emverify.missing import Censored, Grouped, Hidden, Observation
+from emverify.missing import Censored, Grouped, Hidden, Observation, Sums
 from emverify.strategies.seeded import SEEDS
 from emverify.theorems import Claim, Evidence
 
@@ -43,10 +45,33 @@ def test_a_rare_cell_is_noticed(seed: int, evidence: Evidence) -> None:
             theta = from_theta * np.log(p[1:] / p[0]) / unit
             is_near = _is_near(data.condition(family), theta, mass)
             evidence.that("a table is near a face just if a cell is rare", is_near == (multiple < 1))
-        # Two of the three rows are seen, and the cells' means are those of one row, on average.
-        counts = Hidden(np.array([[1], [2], [np.nan]]) * np.ones(cells)).condition(Poisson(cells))
-        is_near = _is_near(counts, np.log(p * rng.uniform(2, 100)), mass)
+        # The rare count is seen in only one of the two rows, which halves its mean in the table.
+        counts = Hidden(np.array([np.ones(cells), np.where(p == rare, np.nan, 1)])).condition(Poisson(cells))
+        is_near = _is_near(counts, np.log(np.where(p == rare, 2, 1) * p * rng.uniform(2, 100)), mass)
         evidence.that("so are counts, whatever their total", is_near == (multiple < 1))
+
+
+@problem_faces.for_all(SEEDS, fraction=0.05)
+def test_the_table_has_the_problems_likelihood(seed: int, evidence: Evidence) -> None:
+    """Up to a constant, so that its faces are those of the problem."""
+    rng = np.random.default_rng(seed)
+    groups, totals = rng.permutation([0, 0, 1, 2, 2]), rng.integers(0, 3, (4, 3)).astype(float)
+    totals[0], totals[1, rng.integers(3)] = 1, np.nan
+    for problem in (
+        Problem(Poisson(5), Sums(groups, totals)),
+        Problem(Finite(np.eye(5)[:, 1:], rng.uniform(1, 9, 5)), Grouped(groups, np.nansum(totals, axis=0))),
+    ):
+        (factor,) = problem.observation.factors
+        table, differences = factor.cells, []
+        assert table is not None
+        for theta in rng.normal(size=(2, factor.dimension)):
+            means = np.exp(np.append(theta, 1) @ table.atoms)
+            seen = [means[table.groups[a:b]].sum() for a, b in pairwise(table.groups[: table.groups[0]])]
+            total = np.log(means.sum()) if table.is_multinomial else means.sum()
+            differences.append(
+                table.counts @ np.log(seen) - total - problem.loglik(theta) / problem.observation.count
+            )
+        evidence.equal("the difference of the two log-likelihoods", *differences, FEASIBLE)
 
 
 @problem_faces.for_all(SEEDS, fraction=0.05)
@@ -58,6 +83,7 @@ def test_a_variable_that_is_never_seen(seed: int, evidence: Evidence) -> None:
     for direction in *np.eye(2), *-np.eye(2):
         is_free = not (factor.level @ direction).any() and (factor.inward @ direction >= 0).all()
         far = problem.observation.expect(theta + 100 * direction)[0]
+        evidence.that("outside the domain there is no likelihood", (far == -np.inf) == (direction.sum() > 0))
         is_level = abs(far - problem.loglik(theta)) < FEASIBLE
         evidence.that("a direction is called free just if the likelihood stays level", is_free == is_level)
 

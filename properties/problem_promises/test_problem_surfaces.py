@@ -64,14 +64,15 @@ def test_a_plain_edge(seed: int, evidence: Evidence) -> None:
     evidence.equal("the residual of a normal", surface.residual(found, gradient), 0, FEASIBLE)
 
 
-@problem_surfaces.for_all(SEEDS, fraction=0.02)
+@problem_surfaces.for_all(SEEDS, fraction=0.04)
 def test_two_sheets_close_together(seed: int, evidence: Evidence) -> None:
     rng, calls = np.random.default_rng(seed), []
+    size = 2.0 ** rng.choice([-16, 16])
 
     def flattened(u: Array) -> tuple[Array, Array]:
         calls.append(u)
         cos, sin = math.cos(u[0]), math.sin(u[0])
-        return np.array([cos, sin / 64, u[1]]), np.array([[-sin, 0], [cos / 64, 0], [0, 1]])
+        return size * np.array([cos, sin / 64, u[1]]), size * np.array([[-sin, 0], [cos / 64, 0], [0, 1]])
 
     cylinder = Surface(flattened, np.array([-3, -1]), np.array([3, 1]))
     calls.clear()
@@ -80,6 +81,10 @@ def test_two_sheets_close_together(seed: int, evidence: Evidence) -> None:
     for sampled in rng.choice(middling, 2):
         u = sampled + rng.uniform(-1, 1, 2) / 256
         evidence.equal("the parameters of a point", cylinder.locate(flattened(u)[0]), u, LOCATED)
+    # A large constant hides the last of the descent in the values, but not in the slopes.
+    target = flattened(u)[0]
+    optimum = cylinder.minimise(Quadratic(np.eye(3) / size**2, -target / size**2, 1e6), flattened(sampled)[0])
+    evidence.equal("a step to it", optimum.points[0] / size, target / size, LOCATED)
 
 
 @problem_surfaces.for_all(SEEDS, fraction=0.02)
