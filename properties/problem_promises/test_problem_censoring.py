@@ -85,7 +85,7 @@ def test_gamma_variables(seed: int, evidence: Evidence) -> None:
         tails = []
         for limit in limits:
             far = math.log(limit + 2 * DEPTH) if is_right else -DEPTH / shape
-            ends = np.linspace(*sorted([math.log(limit), far]), 3)
+            ends = np.sort(np.linspace(math.log(limit), far, 3))
             logs, log_weights = np.hstack([interval(ends[0], ends[1]), interval(ends[1], ends[2])])
             x = np.exp(logs)
             tails.append((x[:, None] / rate, log_weights + shape * logs - x - math.lgamma(shape)))

@@ -46,7 +46,7 @@ def test_when_a_mean_fixes_the_parameter(seed: int, evidence: Evidence) -> None:
     for ratio in 0.9, 1.1:
         correlations = 1 - at_unit_gap / (ratio * MAX_MOVE) * (1 - np.eye(2))
         # A third variable, which is independent and well resolved, must not hide the other two.
-        family = Gaussian(block_diag(correlations * np.outer(units, units), 1))
+        family = Gaussian(block_diag(correlations * np.outer(units, units), np.eye(1)))
         is_fixed = family.resolves(np.append(size / units, 0))
         evidence.that(
             "θ is fixed just if the move is small", is_fixed == (worst_move(correlations) < MAX_MOVE)

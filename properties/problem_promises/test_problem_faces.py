@@ -71,7 +71,7 @@ def test_the_table_has_the_problems_likelihood(seed: int, evidence: Evidence) ->
             differences.append(
                 table.counts @ np.log(seen) - total - problem.loglik(theta) / problem.observation.count
             )
-        evidence.equal("the difference of the two log-likelihoods", *differences, FEASIBLE)
+        evidence.equal("the difference of the two log-likelihoods", differences[0], differences[1], FEASIBLE)
 
 
 @problem_faces.for_all(SEEDS, fraction=0.05)

@@ -57,7 +57,7 @@ def test_equations_that_agree(seed: int, evidence: Evidence) -> None:
     matrix = np.array([[1, 0, 1e-6], [1, 0, 1e-6], [0, 1, 0]]) * units[:, None]
     for ratio in 0.8, 1.25:
         gap = ratio * FEASIBLE * (1 + size)
-        message = refusal(Affine, matrix, [size - gap, size + gap, 0] * units)
+        message = refusal(Affine, matrix, np.array([size - gap, size + gap, 0]) * units)
         evidence.that("they contradict just past eight digits", bool(message) == (ratio > 1))
         message = refusal(Affine, matrix[0], ratio * 1e50 * units[0])
         evidence.that("a solution is refused just past the size 1e50", bool(message) == (ratio > 1))

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 
 from emverify import solve
 from emverify.channel import BPSK, QPSK, Channel, Detection, better_neighbours
+from emverify.channel.signals import segments
 from emverify.oracles.sequences import DenseChannel
 from emverify.strategies.channel import receptions
 
@@ -165,3 +166,11 @@ LINK = Channel(MEAN, 0.05, 0.3)
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("work", [7, 10**4, 10**9])
+def test_a_pass_is_cut_into_as_few_calls_as_interrupts_allow(work):
+    lengths = np.diff(segments(20_000, work)).ravel()
+    assert lengths.sum() == 20_000
+    assert ((lengths == 1) | (lengths * work <= 5e7)).all()
+    assert ((lengths[:-1] + 1) * work > 5e7).all()

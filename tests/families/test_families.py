@@ -10,6 +10,7 @@ from scipy import integrate, special, stats
 
 import emverify
 from emverify import constraints, families, missing
+from emverify.families.spans import joint_span
 
 NAN = float("nan")
 
@@ -182,3 +183,9 @@ def test_right_derivatives_pass_in_any_units(unit):
 def test_a_kink_is_not_taken_for_a_wrong_derivative():
     huber = families.Custom(lambda x: (max(x[0], 0) ** 2 / 2, max(x[0], 0), float(x[0] > 0)), [0])
     assert huber.mean([2]) == 2
+
+
+def test_a_span_reads_no_further_once_it_is_full():
+    parts = iter([np.tile(np.eye(2), (1000, 1))] * 10)
+    assert joint_span(parts).shape == (2, 2)
+    assert len(list(parts)) == 7  # the third part takes it past a block of 4,096 rows
