@@ -65,12 +65,17 @@ def _weigh_within_groups(atoms: Array, pairs: Indices, theta: Array, within: Arr
 
 
 @inlined
-def _add_up_groups(pairs: Indices, within: Array, masses: Array, count: int) -> bool:
+def _weight(pairs: Indices, work: Array, is_rescaled: bool, k: int) -> float:
+    return work[2, k] if is_rescaled else work[0, np.uint64(pairs[0, k])]
+
+
+@inlined
+def _add_up_groups(pairs: Indices, work: Array, is_rescaled: bool, masses: Array, count: int) -> bool:
     """Says whether any of the `count` sums underflows."""
     for g in range(count):
         masses[g] = 0.0
     for k in range(pairs.shape[1]):
-        masses[np.uint64(pairs[1, k])] += within[k]
+        masses[np.uint64(pairs[1, k])] += _weight(pairs, work, is_rescaled, k)
     underflows = False
     for g in range(count):
         underflows |= masses[g] <= UNDERFLOWING
@@ -93,14 +98,13 @@ def impute(
 
     Row 0 of `work` has the probabilities. Row 1 gets each outcome's total, and row 2 each pair's part.
     """
-    p, filled, within, masses = work[0], work[1], work[2], work[3]
+    filled, within, masses = work[1], work[2], work[3]
     count, loglik = len(shares), 0.0
-    for k in range(pairs.shape[1]):
-        within[k] = p[np.uint64(pairs[0, k])]
-    if _add_up_groups(pairs, within, masses, count):
+    is_rescaled = _add_up_groups(pairs, work, False, masses, count)
+    if is_rescaled:
         _weigh_within_groups(atoms, pairs, theta, within, masses[:count])
         loglik = _dot(shares, masses) - normaliser
-        _add_up_groups(pairs, within, masses, count)
+        _add_up_groups(pairs, work, True, masses, count)
     for g in range(count, padded(count)):
         masses[g] = 1.0
     logs = filled  # not needed until they are summed
@@ -112,8 +116,9 @@ def impute(
     for i in range(atoms.shape[1]):
         filled[i] = 0.0
     for k in range(pairs.shape[1]):
-        within[k] *= masses[np.uint64(pairs[1, k])]
-        filled[np.uint64(pairs[0, k])] += within[k]
+        part = _weight(pairs, work, is_rescaled, k) * masses[np.uint64(pairs[1, k])]
+        within[k] = part
+        filled[np.uint64(pairs[0, k])] += part
     return loglik
 
 
