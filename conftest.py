@@ -3,12 +3,15 @@
 import gc
 import os
 
+import platformdirs
 import pytest
 
 # These options are for this run, and not for the runs of pytest that some tests start.
 os.environ.pop("PYTEST_ADDOPTS", None)
 # Many images set this. The tests start hundreds of processes, and each would compile the package anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# The pytester fixture moves HOME, and with it the kernel cache, which would then be empty.
+os.environ.setdefault("NUMBA_CACHE_DIR", platformdirs.user_cache_dir("emverify", appauthor=False))
 
 MAX_WORKERS = 8  # each one collects every test and loads the kernels, which more would not repay
 # These go first. They compile next to nothing, so one worker has them while another fills the kernel cache.
