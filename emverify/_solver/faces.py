@@ -56,7 +56,7 @@ class LogLinearTable:
 
         statistics = block_diag(*map(_statistics, factors))
         level, rising, inward = (block_diag(*rows) for rows in zip(*(f[:3] for f in factors), strict=True))
-        units = np.abs(statistics).max(axis=0, initial=0) + np.abs(unit_rows(level)).max(axis=0, initial=0)
+        units = np.abs(np.vstack([statistics, unit_rows(level)])).max(axis=0, initial=0)
         self.units = np.where(units > 0, units, 1)
         """The size of each statistic. θ times this has no unit."""
         self.design = np.zeros((ends[-1], n + len(tables)))
@@ -100,8 +100,6 @@ class LogLinearTable:
         Cells are weighted by their decay, so the likelihood rises towards the face just if it is negative.
         """
         off = face.decay > 0
-        if not self.observed[off].any():
-            return -np.inf
         growth = self._log_growths(logs)
         weights = np.log(face.decay[off]) + logs[off]
         return float(np.logaddexp.reduce(weights + growth[off]) - np.logaddexp.reduce(weights))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from emverify._core.numerics import TIED, Array
+from emverify._core.numerics import TIED, Array, scaled
 from emverify._solver.faces import Face, LogLinearTable, Mask
 from emverify._solver.recession import unit_rows
 from emverify.smooth import Smooth, Sum, Taylor
@@ -25,6 +25,11 @@ WAYPOINTS = (*np.linspace(0, 1, 17), 2, 8, 64)
 MAX_SHIFT = 4 * NEAR  # the total change of the cells, between the run and a maximum that counts as its own
 
 
+def resolution(tol: float) -> float:
+    """What a step of `tol`, in the metric of the information, does to the logarithm of a mass of `tol`."""
+    return math.sqrt(max(tol, BLURRED))
+
+
 class Approach:
     """The end of a run, at `theta` in the convex `region`. `passes` counts evaluations of `objective`."""
 
@@ -35,8 +40,6 @@ class Approach:
         self.objective = _Rescaled(objective, table.units)
         self.logs = table.log_means(theta)
         self.masses = table.log_masses(self.logs)
-        # A step of tol, in the metric of the information, changes a mass of tol by this in its logarithm.
-        self.stationary = math.sqrt(max(tol, BLURRED))
 
     @property
     def passes(self) -> int:
@@ -47,7 +50,7 @@ class Approach:
         kept = self._bulk(NEAR) | self.table.likeliest(self.logs)
         faces = list(self.table.faces(self.masses, kept, self.region))
         # Cells that are coming back may change everything for the others.
-        if any(self.table.log_growth(self.logs, face) > self.stationary for face in faces):
+        if any(self.table.log_growth(self.logs, face) > resolution(self.tol) for face in faces):
             return False
         return any(self._attracts(face) for face in faces)
 
@@ -55,7 +58,7 @@ class Approach:
         """Whether the likelihood has a slope in cells that are too small for the M step to see."""
         rows, equalities = self.region.active(self.theta)
         # The log growth is the step that exact EM would take, and tol is relative to θ.
-        visible = max(self.tol * (1 + np.abs(self.theta * self.table.units).sum()), MISPLACED)
+        visible = max(scaled(self.tol, np.abs(self.theta * self.table.units).sum()), MISPLACED)
         bulk = self._bulk(BLURRED)
         if self.table.largest_slope(self.logs, bulk, Region(rows, equalities)) > visible:
             return True
@@ -83,16 +86,12 @@ class Approach:
         logs = table.log_means(limit / table.units)
         shift = np.abs(np.exp(table.log_masses(logs)) - np.exp(self.masses)).sum()
         loss = self.objective.taylor(limit)[0] - self.objective.taylor(here)[0]
-        rounding = TIED * (1 + np.abs(limit).sum()) * (1 + table.counts.sum())
+        rounding = scaled(TIED, np.abs(limit).sum()) * (1 + table.counts.sum())
         if not (shift <= MAX_SHIFT and loss <= rounding):
             return False
         on_the_way = (table.normalised(logs + (way - t * max(way, 1)) * face.decay) for t in WAYPOINTS)
         growth = max(table.log_growth(each, face) for each in on_the_way)
-        if growth > NEUTRAL:
-            return False
-        if growth < -NEUTRAL and table.log_growth(self.logs, face) < -self.stationary:
-            return True
-        return not self._may_be_ridge(face, limit, way)
+        return growth <= NEUTRAL and not self._may_be_ridge(face, limit, way)
 
     def _may_be_ridge(self, face: Face, limit: Array, way: float) -> bool:
         """Where the slope vanishes on the face, finite points may be just as good."""

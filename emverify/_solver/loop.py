@@ -91,7 +91,7 @@ class Run(Displayed):
         """What `status` means, and what to do about it."""
         caveat = "" if self.global_steps else " Some M steps are only known to be locally optimal."
         if self.status not in NO_STEP:
-            return ADVICE[self.status] + caveat
+            return f"{ADVICE[self.status]}{caveat}"
         advice = (ADVICE if self.iterations else NO_STEP)[self.status]
         return f"{advice} params is only the last iterate, and no estimate.{caveat}"
 

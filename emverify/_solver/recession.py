@@ -11,19 +11,15 @@ ORTHOGONAL = 1e-9
 MAX_PIVOTS = 30  # for each row: ten times scipy's default, since at the limit it raises an error
 
 
-def recession_direction(rising: Array, level: Array) -> Array | None:
+def recession_cone(rising: Array, level: Array) -> tuple[Array | None, NDArray[np.bool_]]:
     """A direction `d` with `level·d = 0` and `rising·d ≥ 0`, positive in as many rows as any such `d` is.
 
-    Returns None if no row of `rising` can be positive. Neither the columns' units nor the rows' lengths
-    matter, but a column far from zero for its spread should be centred first. Each matrix may have no rows.
+    Gives it with those rows, or None if there are none. It has unit length once each column is scaled to a
+    largest entry of 1. Neither the columns' units nor the rows' lengths matter, but a column far from zero
+    for its spread should be centred first. Each matrix may have no rows.
     """
-    return recession_cone(rising, level)[0]
-
-
-def recession_cone(rising: Array, level: Array) -> tuple[Array | None, NDArray[np.bool_]]:
-    """`recession_direction`, and the rows of `rising` in which it is positive."""
     positive = np.zeros(len(rising), dtype=bool)
-    units = np.maximum(np.abs(rising).max(axis=0, initial=0), np.abs(level).max(axis=0, initial=0))
+    units = np.abs(np.vstack([rising, level])).max(axis=0, initial=0)
     units[units == 0] = 1
     free = complement(row_space(unit_rows(level / units))) if len(level) else np.eye(len(units))
     if not free.size:
@@ -57,12 +53,9 @@ def _inside_cone(rows: Array) -> Array | None:
 
     total = rows.sum(axis=0)
     multiples = nnls(rows.T, -total, maxiter=MAX_PIVOTS * max(rows.shape))[0]
-    shortest = total + multiples @ rows
-    length = np.linalg.norm(shortest)
-    if not length:
-        return None
-    slopes = rows @ shortest / length
-    return shortest / length if slopes.min() >= -ORTHOGONAL and slopes.max() > ORTHOGONAL else None
+    (direction,) = unit_rows((total + multiples @ rows)[None])
+    slopes = rows @ direction
+    return direction if slopes.min() >= -ORTHOGONAL and slopes.max() > ORTHOGONAL else None
 
 
 def unit_rows(rows: Array) -> Array:

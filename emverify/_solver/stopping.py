@@ -12,7 +12,9 @@ CONFIRMATIONS = 4
 MEMORY = 8  # the mean ratio of the steps is taken over the last eighth of the run
 WINDOW = 16  # the steps that are examined together for rounding noise
 MAX_NOISE = 1e-4  # a longer step is not put down to rounding, even in single precision
-WANDERING = 1 / 4  # sixteen random steps end about this fraction of their total length from their start
+WANDERING = (
+    WINDOW**-0.5
+)  # so many random steps end about this fraction of their total length from their start
 ERRATIC = 0.02  # of their length: a drift whose steps jitter by this much is within 50 times its noise
 DECAYED = 0.7  # steps that have shrunk to this fraction in half of the run are still converging
 # Steps that change by less than this fraction in half of so long a run would need millions more to decay.
@@ -87,10 +89,11 @@ class DistanceToLimit:
     def _shrinkage_without_gain(self, recent: list[float]) -> float:
         """The recent steps over those of half the run ago, or 0 if the run is plainly making progress."""
         half, logliks = len(self.steps) // 2, self.logliks
-        if half < WINDOW or (recent[-1] < recent[-2] and all(b < a for a, b in pairwise(recent))):
+        if half < WINDOW or all(b < a for a, b in pairwise(recent)):
             return 0.0
         largest_fall = max(earlier - later for earlier, later in pairwise(logliks[-WINDOW:]))
-        if logliks[-1] - logliks[half] > 2 * max(largest_fall, TIED * abs(logliks[-1])):
+        last = logliks[-1]
+        if last - logliks[half] > 2 * max(largest_fall, TIED * abs(last)):
             return 0.0
         return sum(recent) / sum(self.steps[half - WINDOW : half])
 

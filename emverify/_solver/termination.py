@@ -9,7 +9,7 @@ import numpy as np
 
 from emverify._core.numerics import TIED, Array, has_cholesky, scaled
 from emverify._solver.faces import LogLinearTable
-from emverify._solver.infinity import BLURRED, NEAR, Approach
+from emverify._solver.infinity import BLURRED, NEAR, Approach, resolution
 from emverify._solver.loop import OVERFLOWING, Run, Status
 from emverify._solver.probes import Probes
 from emverify._solver.rays import FADED, information_ratios
@@ -99,7 +99,7 @@ class Landscape:
             is_near = converged and self._may_be_near_face(theta, BLURRED)
         elif converged and run.remaining <= run.tol:
             # A run that seems to converge on its way to a face has little more than rounding left off it.
-            is_near = self._may_be_near_face(theta, math.sqrt(max(run.tol, BLURRED)))
+            is_near = self._may_be_near_face(theta, resolution(run.tol))
         else:
             is_near = self._may_be_near_face(theta, NEAR)
         # Exact steps cannot come to rest away from a face while a direction of recession is open.
@@ -127,7 +127,7 @@ class Landscape:
         family, theta, start = self.observation.family, probes.run.params, probes.start
         if probes.run.status != "converged":
             ratios = information_ratios(family.taylor(theta)[2], family.taylor(start)[2])
-            stayed_near = math.hypot(*theta) < EXPLODED * (1 + math.hypot(*start))
+            stayed_near = math.hypot(*theta) < scaled(EXPLODED, math.hypot(*start))
             if not (ratios and ratios[0][-1] > EXPLODED and stayed_near):
                 return False
         if _is_degenerate(family, theta):

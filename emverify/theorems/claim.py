@@ -24,8 +24,8 @@ HARMLESS_OPTIONS = ("ties", "max_iter")
 class Claim:
     """One result, as `find` gives it. `claim(case)` tries it on a `Case`, and gives a `Verdict`.
 
-    The call raises `ValueError` if the claim is about other things than a `Case`, or if there is no oracle
-    for the case.
+    For a corrected or false claim, the verdict is on its `repair`. The call raises `ValueError` if the claim
+    is about other things than a `Case`, or if there is no oracle for the case.
 
     Parameters
     ----------

@@ -50,6 +50,11 @@ class Verdict:
     def __bool__(self) -> bool:
         return self.outcome == "confirmed"
 
+    def __str__(self) -> str:
+        if self.outcome == "confirmed":
+            return f"confirmed (closest comparison: {self.detail})"
+        return f"{self.outcome}: {self.detail}"
+
 
 class SetAside(Exception):
     """Ends a check early. `judge` catches it."""
@@ -79,6 +84,9 @@ class Evidence:
 
     def equal(self, what: str, got: Any, want: Any, tolerance: Any = None) -> None:
         """`got` is `want` to within `tolerance`, entry by entry. By default that is their rounding."""
+        if np.ndim(got) and np.ndim(want) and (np.size(got) == 0) != (np.size(want) == 0):
+            self.that(f"{what} has as many entries as it should", False)  # they would broadcast to nothing
+            return
         tolerance = _rounding(got, want) if tolerance is None else tolerance
         self._record(what, np.abs(np.subtract(got, want)), tolerance)
 

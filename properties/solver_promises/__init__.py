@@ -3,6 +3,8 @@
 CLAIMS = (
     "solver-status",
     "solver-recession",
+    "solver-faces",
+    "solver-probes",
     "solver-remaining",
     "solver-global",
     "solver-ties",
@@ -12,9 +14,13 @@ CLAIMS = (
     "solver-acceleration",
     "solver-extrapolation",
     "solver-safeguard",
+    "solver-prediction",
     "solver-options",
+    "solver-methods",
     "solver-families",
     "solver-tails",
     "solver-newton",
+    "solver-damping",
+    "solver-subproblems",
     "solver-large",
 )

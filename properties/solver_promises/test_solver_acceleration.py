@@ -34,18 +34,22 @@ SLOW, MAX_PASSES = 0.9, 150  # at that rate, plain EM takes 200 passes for nine 
 FULL_DIGITS = 1e-8  # what the default tol must give
 
 
-def one_entry_at_rest(units: tuple[float, float] = (1, 1)) -> Case:
+def one_entry_at_rest(units: tuple[float, float], start: float) -> Case:
     """Only the first of two coins is ever missing, at a rate of 0.999. The second's log odds are 0 after one
     step, and their rounding, taken for movement, once spoilt every extrapolation."""
     weights, counts = np.array([6, 4, 9, 6]), np.array([9, 6, 6, 4, 999 * 15, 999 * 10])
     family = Finite(np.tile(list(np.ndindex(2, 2)), (2, 1)) * units, np.append(weights, 999 * weights))
     problem = Problem(family, Grouped(np.array([0, 1, 2, 3, 4, 5, 4, 5]), counts))
-    return Case(problem, np.array([-1.75, -0.5]) / units, known=Known(solvable=True, rate=0.999))
+    return Case(problem, np.array([start, -0.5]) / units, known=Known(solvable=True, rate=0.999))
 
 
 @solver_acceleration.for_all(
     problems(hazards=["none", "slow", "mixture", "several maxima", "pinned"], constraints=CONVEX),
-    examples=[partial(one_entry_at_rest, units) for units in [(1, 1), (1, 2**-20), (2**20, 1), (1, 2**20)]],
+    examples=[
+        partial(one_entry_at_rest, units, start)
+        for units in [(1, 1), (1, 2**-20), (2**20, 1)]
+        for start in (-1.75, 0.5, 1.25)
+    ],
     fraction=0.2,
 )
 def test_accelerated_runs_rise_to_critical_points(case: Case, evidence: Evidence) -> None:

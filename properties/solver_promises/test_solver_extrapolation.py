@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from emverify._core.numerics import FIRST_DIFFERENCE, LOCATED, Array
+from emverify._core.numerics import FIRST_DIFFERENCE, LOCATED, TIED, Array, scaled
 from emverify._params import Layout
 from emverify._params.inference import infer_pieces
 from emverify._solver.acceleration.extrapolators import Anderson, QuasiNewton
@@ -46,30 +46,57 @@ def test_the_quasi_newton_step_is_that_of_bfgs(seed: int, evidence: Evidence) ->
         evidence.equal("the step", metric @ gradients[k] + extra, inverse @ gradients[k], LOCATED)
 
 
-@solver_extrapolation.for_all(SEEDS, fraction=0.05)
+@solver_extrapolation.example
+def test_the_memory_of_bfgs(evidence: Evidence) -> None:
+    """It keeps a hundred steps, or as many as make 2²⁴ numbers, but never fewer than four."""
+    for size, steps in (3, 100), (2**20, 16), (2**22 + 1, 4):
+        evidence.that(f"{size} parameters keep {steps} steps", len(QuasiNewton(size).moves) == steps)
+
+
+def _units(moves: Array, point: Array, sizes: Array | None) -> Array:
+    """Each entry's longest move, or a tenth of any other's for its size. The first two are probabilities."""
+    longest = np.abs(moves).max(axis=0)
+    longest[:2] = max(longest[:2])
+    if sizes is None:
+        own = np.maximum(np.abs(point), longest)
+        sizes = np.where(own < 1e-8 * min(own.max(), 1), min(own.max(), 1), own)
+    return np.maximum(longest, (longest / sizes).max() * sizes / 10)
+
+
+@solver_extrapolation.for_all(SEEDS, fraction=0.1)
 def test_anderson_mixing_is_least_squares(seed: int, evidence: Evidence) -> None:
+    """Steps that nearly repeat one direction bring out its ridge."""
     rng = np.random.default_rng(seed)
-    size = int(rng.choice([4, 14]))
-    units = 10.0 ** rng.integers(-6, 7, size)
-    points = rng.normal(size=(size + 3, size)) * units
-    points[:, 0] /= 100
-    steps = -points * rng.uniform(0.2, 0.6, size) + rng.normal(size=points.shape) * units / 100
-    extrapolator = Anderson(_chart(points[0], "real"), units)
-    for k, (point, step) in enumerate(zip(points, steps, strict=True)):
-        extra = extrapolator.predict(point, step, None)
-        if k:
-            moves, changes = (np.diff(rows[: k + 1], axis=0) for rows in (points, steps))
-            # Each entry is in units of its longest move, or of a tenth of any other's for its size.
-            longest, depth = np.abs(moves).max(axis=0), min(size, 10)
-            scales = np.maximum(longest, (longest / units).max() * units / 10)
-            design = (changes[-depth:] / scales).T
-            wanted = -np.linalg.lstsq(design, step / scales)[0] @ (moves + changes)[-depth:]
-            is_forward = (step / scales) @ ((step + wanted) / scales) > 0
-            evidence.that("it predicts just if that is forward", (extra is not None) == is_forward)
-            if extra is not None:
-                evidence.equal(
-                    "the mixture", extra / scales, wanted / scales, LOCATED * np.linalg.cond(design) ** 2
-                )
+    size = int(rng.choice([5, 14]))
+    units = 10.0 ** (rng.integers(-5, 1, size) + rng.choice([-6, 0, 6]))
+    points = rng.normal(size=(size + 3, size))
+    if rng.integers(2):
+        points = np.outer(points[:, 0], points[0]) + 1e-5 * points
+    points[:, 2] = 1 + points[:, 2] / 100
+    points[:, 3] *= 1e-13
+    points *= units
+    steps = -points * rng.uniform(0.2, 0.6, size)
+    chart = _chart({"p": np.full(2, 0.5), "x": np.ones(size - 2)}, {"p": "simplex", "x": "real"})
+    sizes, depth = units if rng.integers(2) else None, min(size - 1, 10)
+    extrapolator = Anderson(chart, sizes)
+    extrapolator.predict(points[0], steps[0], None)
+    for k in range(1, len(points)):
+        extra = extrapolator.predict(points[k], steps[k], None)
+        moves, changes = (np.diff(rows[: k + 1], axis=0) for rows in (points, steps))
+        scales = _units(moves, points[k], sizes)
+        step, design = steps[k] / scales, (changes[-depth:] / scales).T
+        lengths = np.linalg.norm(design, axis=0)
+        ridged = np.vstack([design / lengths, 1e-5 * np.eye(len(lengths))])
+        weights = np.linalg.lstsq(ridged, np.append(step, 0 * lengths))[0] / lengths
+        targets = (moves + changes)[-depth:] / scales
+        wanted = -weights @ targets
+        # The normal equations square the condition number.
+        rounding = scaled(TIED * np.linalg.cond(ridged) ** 2, np.abs(weights) @ np.abs(targets))
+        forward = step @ (step + wanted)
+        if abs(forward) > rounding * np.abs(step).sum():
+            evidence.that("it predicts just if that is forward", (extra is not None) == (forward > 0))
+        if extra is not None:
+            evidence.equal("the mixture", extra / scales, wanted, rounding)
 
 
 @solver_extrapolation.for_all(SEEDS, fraction=0.05)
@@ -99,7 +126,11 @@ def test_the_chart_of_square_roots(seed: int, evidence: Evidence) -> None:
     slope = along(value, point, direction)[0]
     evidence.equal("the gradient", chart.gradient(score, point) @ direction, slope, FIRST_DIFFERENCE)
     evidence.that("it covers the point", chart.covers(params))
-    evidence.that("but not a wrong sum", not chart.covers(params | {"rows": params["rows"] * 1.0001}))
+    for error in 1.9e-6, 2.1e-6:
+        is_covered = chart.covers(params | {"rows": params["rows"] * (1 + error)})
+        evidence.that("and a sum just if it is right to 2e-6", is_covered == (error < 2e-6))
+    pair = _chart(params["p"], "probability")
+    evidence.equal("roots are normalised", pair.params(2 * pair.coordinates(params["p"])), params["p"])
     guessed = _chart({"mean": params["mean"] - 9, "p": params["p"]}, None)
     evidence.that("a named block is inferred to hold probabilities", len(guessed.probabilities) == 4)
     point[10] = -1

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from emverify._core.numerics import FEASIBLE, SETTLED, Array
+from emverify._core.numerics import EPS, FEASIBLE, SETTLED, Array
 from emverify.constraints import Ball, Polytope
 from emverify.smooth import Taylor
 from emverify.strategies.seeded import SEEDS
@@ -50,6 +50,8 @@ def _assert_one_step(
 
 @solver_newton.for_all(SEEDS, fraction=0.3)
 def test_one_step_on_a_polyhedron(seed: int, evidence: Evidence) -> None:
+    from emverify._core.kernels.quadratic import violation
+
     rng = np.random.default_rng(seed)
     n = int(rng.integers(2, 7))
     equalities = int(rng.integers(0, n - 1))
@@ -68,6 +70,10 @@ def test_one_step_on_a_polyhedron(seed: int, evidence: Evidence) -> None:
     multipliers[:equalities] -= 5
     polytope, normal = Polytope(rows, limits, equalities), multipliers @ rows[:active]
     _assert_one_step(polytope, _curvature(rng, n), best - move, best, normal, evidence)
+    far = 100 * rng.normal(size=n)
+    excess = (rows @ far - limits) / np.linalg.norm(rows, axis=1)
+    worst = max(0, *excess, *-excess[:equalities]) / max(1, *np.abs(far))
+    evidence.equal("a point's relative distance from the faces", violation(*polytope.region, far), worst)
 
 
 @solver_newton.for_all(SEEDS, fraction=0.1)
@@ -105,3 +111,9 @@ def test_a_kept_hessian(seed: int, evidence: Evidence) -> None:
         before = new - fraction * secants.NEGLIGIBLE * step
         is_left_out = secants.is_negligible(kept, old, before, new)
         evidence.that("a last part is left out just if it is short", is_left_out == (fraction < 1))
+        # From the entry at zero, so that a step of a few roundings of the others can be written.
+        end, curvatures = np.array([0, 3.0, -5.0, 4.0]), rng.uniform(1, 9, 4)
+        rounding = 8 * EPS * np.sqrt((1 + curvatures @ end**2) / curvatures[0])
+        before = end + np.array([fraction * rounding, 0, 0, 0])
+        is_left_out = secants.is_negligible(np.diag(curvatures), before, before, end)
+        evidence.that("or only rounding", is_left_out == (fraction < 1))

@@ -51,6 +51,31 @@ def test_inexact_steps_do_err(seed: int, evidence: Evidence) -> None:
         evidence.that("such steps are not called global", not run.global_steps)
 
 
+@solver_options.for_all(SEEDS, fraction=0.15)
+def test_an_error_is_halved_until_it_is_allowed(seed: int, evidence: Evidence) -> None:
+    """A concave objective magnifies an error, so that the first to be tried is often too large."""
+    rng = np.random.default_rng(seed)
+    start, size = rng.normal(size=2), rng.uniform(0.5, 2)
+    curvature, direction = rng.uniform(-0.9, 2) / size, np.random.default_rng(seed).standard_normal(2)
+    direction /= np.linalg.norm(direction)
+
+    def step(error: float) -> Array:
+        return (start / size + error * direction) / (curvature + 1 / size)
+
+    # Without an error, the gradients of f and of the regularizer have this length.
+    length = abs(curvature) * np.linalg.norm(step(0))
+    for condition, bound in ("b", rng.uniform(0.5, 4)), ("c", rng.uniform(0.2, 0.95)):
+        wanted = step(0)
+        for error in min(bound, 2) * length / 2 ** np.arange(6, 0, -1):
+            new = step(error)
+            allowed = bound * np.linalg.norm((new - start) / size if condition == "b" else curvature * new)
+            if error <= allowed and error <= abs(curvature) * np.linalg.norm(start):  # it then descends
+                wanted = new
+        problem, inexact = Proximal(Quadratic(curvature * np.eye(2))), Inexact(condition, bound, seed)
+        run = solve(problem, start, max_iter=1, tol=0, step_sizes=size, inexact=inexact)
+        evidence.equal(f"the step under condition {condition}", run.params, wanted, FEASIBLE)
+
+
 @solver_options.for_all(SEEDS, fraction=0.03)
 def test_steps_at_any_scale(seed: int, evidence: Evidence) -> None:
     rng = np.random.default_rng(seed)
@@ -108,3 +133,16 @@ def test_derivatives_are_checked(seed: int, evidence: Evidence) -> None:
         for problem, at in (Proximal(nested), start), (bent, start + offset):
             is_refused = _is_refused(partial(solve, problem, [at], max_iter=0))
             evidence.that("it is refused just if it is wrong", is_refused == (first != second))
+
+
+@solver_options.for_all(SEEDS, fraction=0.03)
+def test_a_run_that_stays_is_checked_nearby(seed: int, evidence: Evidence) -> None:
+    """At its minimiser any multiple of a gradient is right, so it is compared a sixteenth further out."""
+    centre = np.random.default_rng(seed).uniform(2, 9)
+
+    def expand(x: Array) -> Taylor:
+        factor = 1.1 if abs(x[0] / centre - 17 / 16) < 1e-3 else 1
+        return (x[0] - centre) ** 2 / 2, factor * (x - centre), factor * np.eye(1)
+
+    is_refused = _is_refused(partial(solve, Proximal(Function(expand, 1)), [centre]))
+    evidence.that("a gradient that is wrong there is refused", is_refused)

@@ -14,6 +14,7 @@ from emverify._solver.infinity import Approach
 from emverify._solver.methods.problem import Problem
 from emverify._solver.rays import escapes_along, faded_part
 from emverify._solver.recession import recession_cone
+from emverify.constraints import Polytope
 from emverify.families import Finite, Poisson, Product
 from emverify.missing import Each, Grouped, Sums
 from emverify.smooth.minimise import Region
@@ -61,6 +62,7 @@ def test_the_direction_is_that_of_a_linear_programme(seed: int, evidence: Eviden
     n = rng.integers(1, 6)
     rising = rng.integers(-2, 4, (rng.integers(1, 10), n)).astype(float)
     level = rng.integers(-1, 2, (rng.integers(0, 3), n)).astype(float)
+    rising[:, 0] *= rng.integers(2)
     units, lengths = 10.0 ** rng.integers(-8, 9, n), 2.0 ** rng.integers(-3, 4, (len(rising), 1))
     direction, positive = recession_cone(rising * units * lengths, level * units)
     wanted = _rows_that_can_be_positive(rising, level)
@@ -68,9 +70,20 @@ def test_the_direction_is_that_of_a_linear_programme(seed: int, evidence: Eviden
     evidence.that("there is a direction just if one can", (direction is not None) == wanted.any())
     evidence.reached("no direction" if direction is None else "a direction")
     if direction is not None:
+        largest = np.abs(np.vstack([rising * lengths, level])).max(axis=0) * units
+        evidence.equal("its length", np.linalg.norm(direction * np.where(largest, largest, 1)), 1)
         direction = direction * units / np.abs(direction * units).max()
         evidence.that("it makes them positive", (rising[wanted] @ direction > FEASIBLE).all())
         evidence.equal("the other rows", np.vstack([level, rising[~wanted]]) @ direction, 0, FEASIBLE)
+
+
+@solver_recession.for_all(SEEDS, fraction=0.03)
+def test_a_thin_wedge(seed: int, evidence: Evidence) -> None:
+    angle = 10 ** np.random.default_rng(seed).uniform(-3.5, -2)
+    for sign in 1, -1:
+        rising = np.array([[1 + angle, angle - 1], [angle - 1, 1 + angle], [sign, sign]])
+        positive = recession_cone(rising, np.empty((0, 2)))[1]
+        evidence.that("it is open just if the last row allows", (positive == (sign > 0)).all())
 
 
 @solver_recession.for_all(SEEDS, fraction=0.1)
@@ -96,6 +109,7 @@ def test_the_slope_towards_a_face(seed: int, evidence: Evidence) -> None:
     )
     table = LogLinearTable(problem.observation.factors)
     logs = table.log_means(theta)
+    evidence.equal("the statistics' units", table.units[:2] / units, np.abs(statistics).max(axis=0))
     evidence.equal("the cells' log means", logs, np.log(means), ALGEBRAIC * depth)
     masses = table.log_masses(logs)
     evidence.equal("their masses", masses[4:], np.log(rates / max(rates.sum(), 1)), ALGEBRAIC * depth)
@@ -130,6 +144,10 @@ def test_an_unseen_outcome_gives_a_direction(seed: int, evidence: Evidence) -> N
     slopes = statistics @ np.array(_recession(problem, np.zeros(2)))
     evidence.that("it takes that outcome down", slopes[0] < slopes[1])
     evidence.equal("and leaves the others", slopes[1], slopes[2], FEASIBLE * (slopes[1] - slopes[0]))
+    for last, is_open in ([-1, 3, -2], True), ([1, 1, -2], False), ([1, -3, 2], False):
+        held = Problem(problem.family, problem.missing, Polytope(-(last @ statistics), 1))
+        direction = _recession(held, np.zeros(2))
+        evidence.that("a half-plane closes it just if it should", (direction is not None) == is_open)
     # The quick test that spares an ordinary run all this must not miss a face, nor see one everywhere.
     cells, mass = problem.observation.factors[0].cells, 10 ** rng.uniform(-9, -3)
     assert cells is not None

@@ -6,10 +6,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
-from emverify._core.numerics import ALGEBRAIC, LOCATED, Array
+from emverify._core.numerics import ALGEBRAIC, LOCATED, TIED, Array
 from emverify._solver.loop import Run, drive
 from emverify._solver.methods.blackbox import BlackBox
 from emverify._solver.methods.proximal import Proximal
@@ -129,6 +130,30 @@ def test_sequences_that_are_only_rounding(seed: int, evidence: Evidence) -> None
         evidence.that(f"{name} goes on", end == ("max_iter", 299))
 
 
+@solver_remaining.for_all(SEEDS, fraction=0.03)
+def test_where_rounding_ends_and_progress_begins(seed: int, evidence: Evidence) -> None:
+    """A gain counts past twice the noise of the log-likelihood, and a drift past a quarter of its steps."""
+    rng, k = np.random.default_rng(seed), np.arange(100)
+    size, level = 2.0 ** -rng.integers(17, 27), -rng.uniform(100, 999)
+    noise = size * (-1.0) ** k
+    for fall, ratio in product([0, 10 ** rng.uniform(-9, -3)], [0.9, 1.1]):
+        logliks = level - fall * (k == 20) + 2 * ratio * max(fall, TIED * -level) * (k >= 32)
+        logliks[:2] = 1000 * level
+        steps = _Sequence(noise, logliks.item).run(size).iterations
+        evidence.that("a last gain keeps the run going just if it counts", (steps > 32) == (ratio > 1))
+    for backward in 5, 6:
+        walk = np.cumsum(rng.permutation(np.where(k[:16] < backward, -size, size))[k % 16])
+        steps = _Sequence(walk).run(size / 2).iterations
+        evidence.that("a walk is noise just if it gets no further", (steps == 32) == (backward == 6))
+    run = _Sequence(1e-11 * 1.5**k).run(1e-30)
+    evidence.that("steps that grow smoothly are not erratic", run.status == "max_iter")
+    late = np.append(k[:40] % 2, noise)
+    run = _Sequence(late, lambda k: level + 1e-9 * k - 1e-3 * (k == 20)).run(size)
+    evidence.that("an old fall is no measure of the noise", run.status == "max_iter")
+    run = _Sequence(1.0 * k, lambda k: level if k < 3 else math.nan).run(size)
+    evidence.that("a point with no likelihood costs a pass", (run.status, run.passes) == ("nonfinite", 4))
+
+
 @solver_remaining.for_all(problems(hazards=["none", "scales"], constraints=["none"]), fraction=0.1)
 def test_the_length_of_a_step(case: Case, evidence: Evidence) -> None:
     """In the metric of the information, or else relative to θ where that is longer."""
@@ -152,5 +177,8 @@ def test_the_unit_of_tol_elsewhere(seed: int, evidence: Evidence) -> None:
     ends = {"x": limit * [1, 1e-6], "y": limit[:1]}
     box = BlackBox(lambda p, _: {name: (p[name] + ends[name]) / 2 for name in p}, lambda p, _: 0, None)
     run = solve(box, {"x": ends["x"] + [0, 8 * ends["x"][1]], "y": ends["y"]}, max_iter=3)
+    method = BlackBox(lambda x, _: x, lambda x, _: 0, None).begin(limit)[0]
+    lengths_both_ways = [method.distance(limit, 4 * limit), method.distance(4 * limit, limit)]
+    evidence.equal("a black box's is relative to the larger end", lengths_both_ways, 3 / 4)
     relative = ends["x"][1] / min(limit[0], 1)
     evidence.equal("a black box's is relative to the block", run.remaining / relative, stretch, 1e-3)

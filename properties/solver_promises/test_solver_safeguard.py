@@ -84,13 +84,15 @@ def _cliff(level: float, loss: float, x: float) -> float:
 def test_gains_that_are_only_rounding(seed: int, evidence: Evidence) -> None:
     level = -np.random.default_rng(seed).uniform(90, 110)
     # The rounding of a log-likelihood is that of its own size and of its hundred observations.
-    for loss, is_taken in (1400 * EPS, True), (1800 * EPS, False):
+    for ratio, is_taken in (0.93, True), (1.06, False):
+        loss = ratio * 8 * EPS * (100 - level)
         tried, taken = _tried(partial(_cliff, level, loss), lambda x: 0.99 * x, [2, 1])
         evidence.that(
             f"a loss of {loss:.2g} is taken: {is_taken}", taken[1] and (len(tried) == 1) == is_taken
         )
     # Each of these points predicts a limit, but EM's steps from them stop shrinking after the third.
-    taken = _tried(lambda x: level, lambda x: 5 + 0.99 * (x - 5), [1, 2, 4, *np.linspace(3, 2, 10)])[1]
+    tried, taken = _tried(lambda x: level, lambda x: 5 + 0.99 * (x - 5), [1, 2, 4, *np.linspace(3, 2, 10)])
+    evidence.that("none of them is shortened", len(tried) == 12)
     evidence.that("ten extrapolations that lead nowhere end them", taken == [False, *[True] * 11, False])
 
 

@@ -4,9 +4,7 @@
 # mypy: disable-error-code="arg-type"
 
 import math
-from contextlib import ExitStack
 from functools import partial
-from unittest import mock
 
 import numpy as np
 from hypothesis import strategies as st
@@ -19,10 +17,9 @@ from emverify._solver.solve import solve
 from emverify.constraints import Box, Polytope
 from emverify.families import Finite, Gamma, Poisson, Product
 from emverify.instances import Case, normal_pair
-from emverify.missing import Censored, Each, Grouped, Hidden, Observation
+from emverify.missing import Censored, Each, Grouped, Hidden
 from emverify.properties.solver_promises.constructions import KINDS, NEAR_LIMIT, UNDECIDED, Construction
-from emverify.smooth import Function, Quadratic, Sum, Taylor
-from emverify.smooth.combined import NearlyFlatSum
+from emverify.smooth import Function, Quadratic, Taylor
 from emverify.strategies.exponential import problems
 from emverify.strategies.seeded import SEEDS
 from emverify.theorems import Claim, Evidence
@@ -90,6 +87,8 @@ def test_an_objective_with_an_edge(seed: int, evidence: Evidence) -> None:
     evidence.that(f"a lifetime that is only censored gives {status}", status == "boundary")
     concave = Quadratic(-np.eye(1) * rng.uniform(0.8, 0.9))
     evidence.that("a fall without end", solve(Proximal(concave), [gap]).status == "unbounded")
+    run = solve(Proximal(Quadratic(np.diag([concave.matrix[0, 0], 1]))), [gap, 1])
+    evidence.that("it ends before any entry passes 1e100", 1e99 <= run.params[0] < 1e100)
     held = solve(Proximal(concave, constraint=Box(-np.inf, 5)), [gap])
     evidence.that("a fall to a bound", held.status == "converged" and held.params[0] == 5)
 
@@ -138,28 +137,3 @@ def test_a_collapse_and_huge_counts(seed: int, evidence: Evidence) -> None:
     counts, lifetimes = Hidden([[10.0 ** rng.integers(13, 16)]]), Hidden([[rng.uniform(1, 2)]])
     run = solve(Problem(Product([Poisson(1), Gamma([1])]), Each([counts, lifetimes])), [0, -1])
     evidence.that(f"a huge count gives {run.status}", run.status == "converged")
-
-
-@solver_status.for_all(SEEDS, fraction=0.03)
-def test_every_probe_is_a_pass(seed: int, evidence: Evidence) -> None:
-    """These runs end by a search for an edge, by a refit on a face and by a ray."""
-    for kind in "all_censored", "zero_count_tied_to_a_sum", "custom_coin":
-        problem, start = Construction(kind, seed, False).answer[:2]
-        with ExitStack() as stack:
-            spies = [
-                stack.enter_context(
-                    mock.patch.object(owner, name, autospec=True, side_effect=getattr(owner, name))
-                )
-                for owner, name in [
-                    (Observation, "expect"),
-                    (Sum, "taylor"),
-                    (NearlyFlatSum, "taylor"),
-                    (NearlyFlatSum, "term_sizes"),
-                ]
-            ]
-            run = solve(problem, start, max_iter=STEPS_IF_HARD)
-        owners = [call.args[0] for spy in spies for call in spy.call_args_list]
-        passes = sum(
-            isinstance(owner, Observation) or owner.terms == problem.objective.terms for owner in owners
-        )
-        evidence.that(f"{run.passes} passes are reported, and {passes} were made", run.passes == passes)
