@@ -64,6 +64,9 @@ def call_for_number(name: str, function: Callable[..., Any], /, *arguments: Any)
     if isinstance(value, float):
         return float(value)
     array = np.asarray(detached(value), dtype=None if hasattr(value, "__float__") else object)
+    if array.size > 1 and array.dtype.kind == "f":
+        shape = f"an array of shape {array.shape}"
+        raise CallError(f"{name} must return one real number, the sum over the data, but it returned {shape}")
     if array.size != 1 or array.dtype.kind not in "fiu":
         raise CallError(f"{name} must return one real number, but it returned {abbreviated(value)}")
     return float(array.item())

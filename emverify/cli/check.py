@@ -13,8 +13,8 @@ from emverify.cli.checked_files import DECLARATIONS, check_python, check_r, is_r
 from emverify.cli.hosting import hosting
 
 EXITS = {"pass": 0, "fail": 1, "undecided": 3}
-IN_A_FILE = '  To pass such an argument, set it at the top level of the file, as in claim = "heuristic".'
-IN_AN_R_FILE = '  To pass such an argument, set it at the top level of the file, as in fixed <- c("weights").'
+IN_A_FILE = '  Arguments such as kinds= are set at the top level of the file, as in claim = "heuristic".'
+IN_AN_R_FILE = '  Arguments such as kinds= are set at the top level of the file, as in fixed <- c("weights").'
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

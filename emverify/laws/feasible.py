@@ -24,6 +24,10 @@ assert all(np.size(blocks(after)[k]) == np.size(v) for k, v in blocks(before).it
 assert np.isfinite(objective(after)), after"""
 
 
+class NotFinite(CallError):
+    """The objective is a number, but NaN or infinite."""
+
+
 class StepFailure(Exception):
     """The step from `x` gave nothing usable. `output` is NaN if it gave nothing at all."""
 
@@ -44,7 +48,7 @@ def start_value(trial: Trial) -> float:
             "feasible",
             error.headline,
             _with_cause("No step had been taken yet.", cause),
-            () if error.trace or cause else (IMPOSSIBLE,),
+            (IMPOSSIBLE,) if isinstance(error, NotFinite) and not cause else (),
             points={"start": trial.start},
             traceback=error.trace,
             proof="assert np.isfinite(objective(start)), objective(start)",
@@ -68,7 +72,7 @@ def checked_step(trial: Trial, x: Array) -> tuple[Array, float]:
 def _finite_value(trial: Trial, x: Array, place: str) -> float:
     value = trial.strict_loglik(x)
     if not math.isfinite(value):
-        raise CallError(f"{trial.declaration.objective_name} is {value} at {place}")
+        raise NotFinite(f"{trial.declaration.objective_name} is {value} at {place}")
     return value
 
 

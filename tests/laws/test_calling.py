@@ -100,3 +100,9 @@ def test_a_guard_in_the_e_step_fails_if_a_mild_outlier_would_reach_it(checked, g
         return np.log(np.exp(toy.joint(p, x)).sum(axis=1) + guard).sum()
 
     assert checked(step, loglik).verdict == verdict
+
+
+def test_a_loglik_for_each_row_is_told_to_sum():
+    found = check(lambda p, x: p, lambda p, x: -((x - p) ** 2), (0.0, np.ones(5)), save=False).finding
+    assert "the sum over the data, but it returned an array of shape (5,)" in found.headline
+    assert not found.explanations
