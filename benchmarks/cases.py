@@ -15,7 +15,7 @@ ERROR_FLOOR = 1e-12
 class Posed(NamedTuple):
     problem: Any
     start: np.ndarray
-    maximum: np.ndarray
+    maximum: np.ndarray | None = None
     """Where the likelihood is greatest when there is no constraint."""
 
 
@@ -25,6 +25,14 @@ def public(path):
         return resolve_name(f"emverify.{path}")
     except AttributeError as error:
         raise NotImplementedError(f"this commit has no emverify.{path}") from error
+
+
+def optional(path):
+    """Something of another library's. The benchmark is not applicable if that is not installed."""
+    try:
+        return resolve_name(path)
+    except ImportError as error:
+        raise NotImplementedError(f"{path} is not installed") from error
 
 
 def finite(outcomes=32, dimension=6, constraint=None, start=None):

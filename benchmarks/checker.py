@@ -1,4 +1,4 @@
-"""The theorem checker's two costs: drawing problems, and judging a claim on one."""
+"""The theorem checker's costs: drawing problems, judging a claim on one, and whole groups of claims."""
 
 import time
 
@@ -52,3 +52,52 @@ class Judging:
         """A new case each time, since a case keeps its oracle."""
         verdict = self.claim(self.case(self.posed.problem, self.posed.start))
         assert verdict.outcome == "confirmed", verdict.detail
+
+
+class Exact:
+    """The identities in rational and ball arithmetic, on 16 outcomes."""
+
+    params = ["prop-1", "prop-2", "lemma-5", "eq-30"]
+    param_names = ["claim"]
+
+    def setup(self, claim):
+        self.case, self.claim = cases.public("instances.ExactCase"), cases.public("theorems.find")(claim)
+        corners = np.indices((2, 2, 2, 2)).reshape(4, -1).T.tolist()
+        groups = [first + 2 * second for first, second, *_ in corners]
+        self.arguments = corners, list(range(1, 17)), groups, [3, 1, 4, 2], [0.5, 2, 3, 1], [0.75] * 4
+        self.time_one_case(claim)
+
+    def time_one_case(self, claim):
+        verdict = self.claim(self.case(*self.arguments))
+        assert verdict.outcome == "confirmed", verdict.detail
+
+
+class Sections:
+    """Every claim in a folder of properties/: its witnesses, its fixed cases and a few drawn ones."""
+
+    gated = False  # a commit that adds a claim, or strengthens one, is no slowdown
+    number, repeat = 1, 1
+    params = [
+        "section_2_3_background",
+        "section_4_5_divergences",
+        "section_6_abstract_convergence",
+        "section_7_constrained_em",
+        "section_8_alternating_projections",
+        "section_9_general_families",
+        "section_10_examples",
+        "discrete_note",
+        "classical",
+        "literature",
+        "solver_promises",
+        "channel_promises",
+    ]
+    param_names = ["folder"]
+
+    def setup(self, folder):
+        claims = map(cases.public("theorems.find"), cases.public(f"properties.{folder}.CLAIMS"))
+        self.tests = [test for claim in claims for test in (*claim.properties, *claim.witnesses)]
+        self.plan = cases.public("theorems.runner.Plan")(examples=10)
+
+    def time_claims(self, folder):
+        for test in self.tests:
+            assert not test.run(self.plan).failure

@@ -21,6 +21,11 @@ def loglik(image, counts):
     return (counts * np.log(blurred(image)) - blurred(image)).sum()
 
 
+def image_case(pixels):
+    rng = np.random.default_rng(0)
+    return np.full(pixels, 80.0), rng.poisson(blurred(rng.gamma(8, 10, pixels)))
+
+
 def unit(vector):
     return vector / np.linalg.norm(vector)
 
@@ -59,8 +64,7 @@ class Check:
             from emverify.laws import check
         except ImportError as error:
             raise NotImplementedError from error
-        rng = np.random.default_rng(0)
-        case = np.full(parameters, 80.0), rng.poisson(blurred(rng.gamma(8, 10, parameters)))
+        case = image_case(parameters)
         self.check = lambda: check(step if code == "sound" else slipped, loglik, case, save=False)
         self.check()
 

@@ -105,3 +105,22 @@ class Search:
 
     def time_choice_by_bic(self, rows):
         self.fit("gaussian-mixture", self.x)
+
+
+class Large:
+    """Two steps on many rows, where a pass runs in chunks and must not hold a copy for each component."""
+
+    params = [["full", "diag", "missing", "classes", "hmm"]]
+    param_names = ["model"]
+
+    def setup(self, name):
+        self.build, self.solve = builder(name, rows=100_000), public("solve")
+        small = builder(name)()
+        self.start = small.random_start(np.random.default_rng(0))
+        self.solve(small, self.start, max_iter=1)  # loads the kernels
+
+    def time_two_steps(self, name):
+        self.solve(self.build(), self.start, max_iter=2, tol=0)
+
+    def peakmem_two_steps(self, name):
+        self.time_two_steps(name)

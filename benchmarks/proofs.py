@@ -30,6 +30,7 @@ class Proving:
         else:
             case = cases.public(f"instances.{problem}")()
             self.problem, self.start = case.problem, case.start
+        self.time_one_proof(problem)
 
     def time_one_proof(self, problem):
         assert self.prove(self.problem, self.start).proved

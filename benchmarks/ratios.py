@@ -6,7 +6,6 @@ A slower or busier machine slows both, so these ratios can be compared between c
 import hashlib
 import inspect
 import math
-import random
 import statistics
 import time
 import timeit
@@ -14,7 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from . import loop, models, steps
+from . import heap, loop, models, steps
 
 gated = False  # the gate pairs the two commits themselves
 
@@ -57,7 +56,7 @@ class _Ratio:
     def track_ratio(self, *params):
         ratios = []
         for _ in range(SETUPS):
-            self.ballast = [bytearray(random.SystemRandom().randrange(2**bits)) for bits in range(6, 18)]
+            heap.shift()
             benchmark = self.timed()
             benchmark.setup(*params)
             work = sampler(partial(getattr(benchmark, self.method), *params))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .cases import public
+from .cases import optional, public
 
 
 def clusters(rows):
@@ -13,17 +13,33 @@ def clusters(rows):
     return rng.normal(size=(rows, 4)) + 3 * (np.cumsum(rng.random(rows) < 0.1) % 3)[:, None]
 
 
+def write(path, rows):
+    """An identifier and four measurements, in the format that the file's name says."""
+    table, names = np.c_[np.arange(rows), clusters(rows)], ["id", "a", "b", "c", "d"]
+    if path.suffix == ".parquet":
+        columns = dict(zip(names, table.T, strict=True)) | {"id": np.arange(rows)}
+        optional("pyarrow.parquet.write_table")(optional("pyarrow.table")(columns), path)
+    elif path.suffix == ".xlsx":
+        book = optional("openpyxl.Workbook")()
+        for row in [names, *table.tolist()]:
+            book.active.append(row)
+        book.save(path)
+    else:
+        np.savetxt(path, table, "%.8g", ",", header=",".join(names), comments="")
+        if ".decimal-commas" in path.suffixes:
+            path.write_text(path.read_text().replace(",", ";").replace(".", ","))
+
+
 class Files:
     """The fit takes one step, so that this measures reading and the choice of columns."""
 
-    params = [".csv", ".csv.gz"]
+    params = [".csv", ".csv.gz", ".decimal-commas.csv", ".parquet", ".xlsx"]
     param_names = ["suffix"]
 
     def setup(self, suffix):
         self.fit, self.folder = public("fit"), tempfile.TemporaryDirectory()
         self.path = Path(self.folder.name, f"table{suffix}")
-        table = np.c_[np.arange(20_000), clusters(20_000)]
-        np.savetxt(self.path, table, "%.8g", ",", header="id,a,b,c,d", comments="")
+        write(self.path, 1000 if suffix == ".xlsx" else 20_000)
         try:
             self.time_read(suffix)
         except ValueError as error:
@@ -34,6 +50,26 @@ class Files:
 
     def time_read(self, suffix):
         self.fit("missing-normal", self.path, starts=1)
+
+
+class Labels:
+    """Answers in words, which are matched across spellings before one class is fitted to them."""
+
+    def setup(self):
+        self.fit, self.folder = public("fit"), tempfile.TemporaryDirectory()
+        self.path = Path(self.folder.name, "answers.csv")
+        answers = np.array(["never", "sometimes", "often"])[np.digitize(clusters(10_000), [1.5, 4.5])]
+        self.path.write_text("a,b,c,d\n" + "\n".join(map(",".join, answers.tolist())))
+        self.time_read()
+
+    def teardown(self):
+        self.folder.cleanup()
+
+    def time_read(self):
+        self.fit("latent-class", self.path, components=1, starts=1)
+
+    def peakmem_read(self):
+        self.time_read()
 
 
 class PrintedLog:

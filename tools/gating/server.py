@@ -1,17 +1,22 @@
 """What runs inside a worker: it answers the gate's requests, on the code of one commit."""
 
 import math
-import random
 import time
 import timeit
 import traceback
 from contextlib import ExitStack
+from importlib.util import module_from_spec, spec_from_file_location
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 import suite
 
 from gating.worker import NO_SITE, Failed, Listed, Skipped
+
+# By its path, since here the name `benchmarks` stands for those of the commit being measured.
+_spec = spec_from_file_location("heap", Path(__file__).parents[2] / "benchmarks" / "heap.py")
+heap = module_from_spec(_spec)
+_spec.loader.exec_module(heap)
 
 
 class _Server:
@@ -30,7 +35,7 @@ class _Server:
         if name not in self.cases and name not in self.listing():
             return Skipped("its file cannot be imported")
         self.case = self.cases[name]
-        self._shift_heap()
+        heap.shift()
         self.call = self.current.enter_context(self.case.prepared())
         result = self.call()
         if self.case.kind == "time":
@@ -45,16 +50,12 @@ class _Server:
 
     def sample(self, calls: int) -> float:
         """CPU seconds per call."""
-        self._shift_heap()
+        heap.shift()
         if self.case.kind == "timeraw":
             seconds = suite.seconds_in_new_process(self.call(), NO_SITE)
         else:
             seconds = timeit.timeit(self.call, timer=time.process_time, number=calls)
         return max(seconds, time.get_clock_info("process_time").resolution) / calls
-
-    def _shift_heap(self) -> None:
-        """Leave the alignment of arrays to chance, which averages out, and not to the commit."""
-        self.ballast = [bytearray(random.SystemRandom().randrange(2**bits)) for bits in range(6, 18)]
 
 
 def serve(descriptor: int, folder: str, lenient: bool) -> None:
