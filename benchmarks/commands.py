@@ -65,9 +65,13 @@ class Work(_Command):
 
 
 class NewProcess(_Command):
-    gated = False  # each sample takes about a second, and the gate cannot see the CPU time of R or of workers
-    repeat, rounds, warmup_time, min_run_count = 2, 1, 0, 1
-    params = list(COMMANDS)
+    params = ["fit", "diagnose", "check"]
+    repeat, rounds, warmup_time, min_run_count = 3, 1, 0, 1
 
     def timeraw_command(self, command):
         return NEW_PROCESS.format(arguments=self.arguments)
+
+
+class OtherNewProcess(NewProcess):
+    params = ["predict", "fit-report", "check-r", "theorems"]
+    gated = False  # each sample takes seconds, or its CPU time is that of R or of workers
