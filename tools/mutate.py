@@ -12,6 +12,7 @@ suite for each one. So the edits are made here.
 
 import argparse
 import json
+import linecache
 import os
 import random
 import sys
@@ -20,6 +21,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import platformdirs
 from mutation.edits import Mutant, all_mutants
 from mutation.search import kills
 from mutation.workspace import Suite, Workspace
@@ -27,9 +29,7 @@ from mutation.workspace import Suite, Workspace
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = [
     "_core/kernels/*.py",
-    "smooth/blocked.py",
-    "smooth/finite.py",
-    "smooth/secant.py",
+    *(f"smooth/{name}.py" for name in ("blocked", "covariance", "finite", "secant")),
     *(f"{package}/**/*.py" for package in ("_solver", "channel", "constraints", "families", "missing")),
 ]
 SUITES = [
@@ -43,9 +43,7 @@ SUITES = [
             "--emverify-no-shrink",
         ],
     ),
-    Suite(
-        "tests", [f"tests/{name}" for name in ("solver", "families", "constraints", "missing", "channel")], []
-    ),
+    Suite("tests", ["tests/solver", "tests/families", "tests/channel"], []),
 ]
 
 
@@ -63,11 +61,20 @@ def judge(mutants: list[Mutant], suites: list[Suite]) -> dict[Mutant, tuple[str,
             tests = workspace.collect(suite)
             if not tests:
                 raise RuntimeError(f"pytest collects nothing from {', '.join(suite.folders)}")
+            # The library's own promises are short and aimed at one part, so a culprit is cheapest to find there.
+            tests.sort(key=lambda test: "_promises/" not in test)
             alive = [mutant for mutant in mutants if mutant not in killed]
             for mutant, test in kills(tests, alive, partial(workspace.run, suite)):
                 killed[mutant] = suite.name, test
                 print(f"{mutant.file}:{mutant.line} is killed by {test}", file=sys.stderr, flush=True)
     return killed
+
+
+def share_compiled_kernels(cache: Path) -> None:
+    """Kernels are stored by their source's digest. So the user's serve here, and no mutant's joins them."""
+    own = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("emverify", appauthor=False)
+    for folder in Path(own).resolve().glob("emverify.*"):
+        (cache / folder.name).symlink_to(folder)
 
 
 def main() -> None:
@@ -87,6 +94,7 @@ def main() -> None:
     groups = [mutants[first :: options.workers] for first in range(min(options.workers, len(mutants)))]
     killed = {}
     with tempfile.TemporaryDirectory() as cache, ProcessPoolExecutor(options.workers) as pool:
+        share_compiled_kernels(Path(cache))
         os.environ |= {"NUMBA_CACHE_DIR": cache, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         for found in pool.map(partial(judge, suites=SUITES), groups):
             killed |= found
@@ -108,7 +116,9 @@ def summary(rows: list[dict]) -> str:
         group = [row for row in rows if row["killed_by"] == suite]
         lines.append(f"Killed by {title}: {len(group)} of {len(rows)}")
         if suite != "properties":
-            lines += ["  {file}:{line}  {original}  ->  {mutated}".format_map(row) for row in group]
+            for row in group:
+                source = linecache.getline(str(ROOT / row["file"]), row["line"]).strip()
+                lines += ["  {file}:{line}  {original}  ->  {mutated}".format_map(row), f"      in: {source}"]
     return "\n".join(lines)
 
 

@@ -39,6 +39,7 @@ class SecantDescent:
 
     def reweight(self, function: FiniteSum, x: Array) -> None:
         """From `x` on, minimise the same terms with other weights. What the secants have shown is kept."""
+        self.last_pass = self.passes + MAX_PASSES
         self._taylor(x.copy())
         assert self.information is not None
         parts = self.information, self.missing_information

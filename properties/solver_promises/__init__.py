@@ -23,4 +23,5 @@ CLAIMS = (
     "solver-damping",
     "solver-subproblems",
     "solver-large",
+    "solver-secant",
 )

@@ -31,15 +31,20 @@ solver_faces = Claim(
 )
 
 
-def _beside_a_coin(slope: list[float], unit: float, constraint: Constraint | None = None) -> Problem:
-    """A fair coin, and a table whose log-likelihood has about this polynomial for its derivative in w.
+def _table(slope: list[float], unit: float) -> tuple[Finite, Grouped]:
+    """Its outcomes have weights in 1, w, w² and w³, where θ is log(w)/unit.
 
-    θ is the coin's log odds, and log(w)/unit. The table's outcomes have the weights of 1, w, w² and w³.
+    Near w = 0, the log-likelihood's derivative in w is twice the polynomial with the coefficients `slope`.
     """
     excess = np.append(0, slope / np.arange(1, 4))
-    table = Finite(unit * np.tile(np.arange(4), 2), np.append(1 + 2 * excess, 1 - 2 * excess) / 2)
-    data = Each([Grouped([0, 1], [1, 1]), Grouped(np.arange(8) // 4, [2, 0])])
-    return Problem(Product([Finite([0, 1]), table]), data, constraint)
+    family = Finite(unit * np.tile(np.arange(4), 2), np.append(1 + 2 * excess, 1 - 2 * excess) / 2)
+    return family, Grouped(np.arange(8) // 4, [2, 0])
+
+
+def _beside_a_coin(slope: list[float], unit: float, constraint: Constraint | None = None) -> Problem:
+    """The first parameter is the log odds of a coin that showed each side once."""
+    family, data = _table(slope, unit)
+    return Problem(Product([Finite([0, 1]), family]), Each([Grouped([0, 1], [1, 1]), data]), constraint)
 
 
 def _approach(problem: Problem, theta: Array, tol: float = 1e-9) -> Approach:
@@ -75,6 +80,17 @@ def test_a_face_must_attract(seed: int, evidence: Evidence) -> None:
         for objective, sign in zip(objectives, (np.sign(unit), 1), strict=True)
     ]
     evidence.equal("the refit's rounding has no unit", *sizes, FEASIBLE)
+
+
+@solver_faces.for_all(SEEDS, fraction=0.02)
+def test_cells_that_are_coming_back(seed: int, evidence: Evidence) -> None:
+    """While one table's small cells grow by more than the root of tol, the other's escape is not yet sure."""
+    tol, theta = 10 ** np.random.default_rng(seed).uniform(-8, -5), np.log([0.005, 1e-12])
+    for ratio in 0.9, 1.1:
+        slope = ratio * math.sqrt(tol)  # it halves on the way to 0.005, and vanishes at 0.01
+        families, maps = zip(_table([slope, -100 * slope, 0], 1), _table([-0.2, 0, 0], 1), strict=True)
+        reaches = _approach(Problem(Product(families), Each(maps)), theta, tol).reaches_face()
+        evidence.that("the run is leaving just if they are at rest", reaches == (ratio < 1))
 
 
 @solver_faces.for_all(SEEDS, fraction=0.02)

@@ -4,21 +4,19 @@
 # mypy: disable-error-code="arg-type"
 
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cached_property
 from unittest import mock
 
 import numpy as np
 from hypothesis import strategies as st
-from numpy.typing import NDArray
 
-from emverify._core.numerics import ALGEBRAIC, CRITICALITY, LOCATED, Array, scaled
+from emverify._core.numerics import ALGEBRAIC, CRITICALITY, LOCATED, scaled
 from emverify._solver.methods.problem import Problem
 from emverify._solver.solve import solve
 from emverify.constraints import Ball, Box
 from emverify.families import Finite
 from emverify.missing import Grouped
 from emverify.oracles.sets import Disc, Halfspaces, Piece, Set
+from emverify.properties.solver_promises.large_tables import DIMENSION, LargeTable
 from emverify.strategies.seeded import SEEDS
 from emverify.theorems import Claim, Evidence
 
@@ -34,41 +32,9 @@ solver_large = Claim(
     cannot="The families have at most 120,001 outcomes.",
 )
 
-DIMENSION, STEPS = 8, 24
+STEPS = 24
 # Newton's method would form three Hessians a step. Secant steps that each gain two digits take six passes.
 MAX_HESSIANS, MAX_PASSES = STEPS // 2, 6 * STEPS
-
-
-@dataclass(frozen=True)
-class LargeTable:
-    """The last statistic is the same throughout a group, so it is the spare part."""
-
-    seed: int
-    size: int = 4003
-
-    @cached_property
-    def data(self) -> tuple[Array, Array, NDArray[np.int64], NDArray[np.int64]]:
-        rng, groups = np.random.default_rng(self.seed), self.size // 6
-        labels, weights = rng.integers(0, groups, self.size), rng.uniform(0.5, 2, self.size)
-        statistics = np.column_stack(
-            [rng.normal(size=(self.size, DIMENSION - 1)), rng.normal(size=groups)[labels]]
-        )
-        masses = np.bincount(labels, weights * np.exp(statistics @ rng.normal(0, 0.4, DIMENSION)), groups)
-        return statistics, weights, labels, rng.multinomial(10 * self.size, masses / masses.sum())
-
-    def problem(self, constraint: Box | Ball | None = None) -> Problem:
-        statistics, weights, labels, counts = self.data
-        return Problem(Finite(statistics, weights), Grouped(labels, counts), constraint)
-
-    def sums(self, theta: Array) -> tuple[float, Array, Array]:
-        """The log-likelihood, and each outcome's probability before and after the data are seen."""
-        statistics, weights, labels, counts = self.data
-        logs = statistics @ theta + np.log(weights)
-        logs -= np.logaddexp.reduce(logs)
-        groups = np.full(len(counts), -np.inf)
-        np.logaddexp.at(groups, labels, logs)
-        filled = np.exp(logs - groups[labels]) * counts[labels] / counts.sum()
-        return float(counts[counts > 0] @ groups[counts > 0]), np.exp(logs), filled
 
 
 def _assert_steps(table: LargeTable, kind: str, size: float, spare: float | None, evidence: Evidence) -> None:
@@ -112,25 +78,14 @@ def test_every_step_keeps_its_residual(table: LargeTable, evidence: Evidence) ->
 
 @solver_large.for_all(st.builds(LargeTable, SEEDS), examples=[lambda: LargeTable(0, 120_001)], fraction=0.01)
 def test_the_informations(table: LargeTable, evidence: Evidence) -> None:
-    statistics, _, labels, counts = table.data
     problem = table.problem()
     for length in 0.3, 300:
         theta = length * np.cos(np.arange(DIMENSION))
-        loglik, p, filled = table.sums(theta)
         rounding = scaled(ALGEBRAIC, length * DIMENSION)
-        totals = np.array([np.bincount(labels, filled * column, len(counts)) for column in statistics.T]).T
-        within = statistics - (totals * counts.sum() / counts.clip(1)[:, None])[labels]
-        centred = statistics - p @ statistics
-        evidence.equal("the log-likelihood", problem.loglik(theta), loglik)
-        evidence.equal(
-            "the complete information", problem.family.information(theta), centred.T * p @ centred, rounding
-        )
-        evidence.equal(
-            "the missing information",
-            problem.conditional.information(theta),
-            within.T * filled @ within,
-            rounding,
-        )
+        complete, missing = table.informations(theta)
+        evidence.equal("the log-likelihood", problem.loglik(theta), table.sums(theta)[0])
+        evidence.equal("the complete information", problem.family.information(theta), complete, rounding)
+        evidence.equal("the missing information", problem.conditional.information(theta), missing, rounding)
 
 
 @solver_large.for_all(st.builds(LargeTable, SEEDS), fraction=0.01)

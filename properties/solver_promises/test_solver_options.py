@@ -56,7 +56,10 @@ def test_an_error_is_halved_until_it_is_allowed(seed: int, evidence: Evidence) -
     """A concave objective magnifies an error, so that the first to be tried is often too large."""
     rng = np.random.default_rng(seed)
     start, size = rng.normal(size=2), rng.uniform(0.5, 2)
-    curvature, direction = rng.uniform(-0.9, 2) / size, np.random.default_rng(seed).standard_normal(2)
+    curvature, direction = (
+        rng.choice([-0.9, -0.7, 2]) * rng.uniform(0.8, 1) / size,
+        np.random.default_rng(seed).standard_normal(2),
+    )
     direction /= np.linalg.norm(direction)
 
     def step(error: float) -> Array:

@@ -14,8 +14,9 @@ from emverify._solver.methods.logits import LogitProblem
 from emverify._solver.methods.problem import Problem
 from emverify._solver.methods.proximal import Proximal
 from emverify._solver.solve import solve
+from emverify._solver.termination import _is_degenerate
 from emverify.constraints import Box, Polytope
-from emverify.families import Finite, Gamma, Poisson, Product
+from emverify.families import Finite, FullGaussian, Gamma, Poisson, Product
 from emverify.instances import Case, normal_pair
 from emverify.missing import Censored, Each, Grouped, Hidden
 from emverify.properties.solver_promises.constructions import KINDS, NEAR_LIMIT, UNDECIDED, Construction
@@ -134,6 +135,12 @@ def test_a_collapse_and_huge_counts(seed: int, evidence: Evidence) -> None:
     rng = np.random.default_rng(seed)
     status = normal_pair(y=rng.uniform(1, 2)).solve(max_iter=100).status
     evidence.that(f"a variance that halves for ever gives {status}", status == "unbounded")
+    for variance in 1e-12, 1e-14:
+        theta = np.array([1, -0.5]) / variance
+        is_collapsed = _is_degenerate(FullGaussian(1), theta)
+        evidence.that(
+            "a variance has collapsed just if it has three digits", is_collapsed == (variance < 1e-13)
+        )
     counts, lifetimes = Hidden([[10.0 ** rng.integers(13, 16)]]), Hidden([[rng.uniform(1, 2)]])
     run = solve(Problem(Product([Poisson(1), Gamma([1])]), Each([counts, lifetimes])), [0, -1])
     evidence.that(f"a huge count gives {run.status}", run.status == "converged")

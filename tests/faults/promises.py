@@ -173,4 +173,11 @@ FAULTS = [
         "",
         ("solver-subproblems",),
     ),
+    Fault(
+        "a kept Hessian ignores a change of step size",
+        "emverify.smooth.secant:SecantDescent.reweight",
+        " + function.hessian(*parts) - self.function.hessian(*parts)",
+        "",
+        ("solver-secant",),
+    ),
 ]

@@ -65,8 +65,7 @@ class Workspace:
 
     def collect(self, suite: Suite) -> list[str]:
         self.plant([])
-        folders = [folder for folder in suite.folders if (self.folder / folder).exists()]
-        self._pytest([*suite.options, "--collect-only", *folders], _Recorder(self.folder, None, 0))
+        self._pytest([*suite.options, "--collect-only", *suite.folders], _Recorder(self.folder, None, 0))
         return (self.folder / PASSED).read_text().splitlines()
 
     def run(self, suite: Suite, tests: Sequence[str], mutants: Sequence[Mutant], seconds: float) -> Outcome:
