@@ -44,7 +44,7 @@ class Bregman:
         return self.kernel.dimension
 
     def around(self, centre: Array) -> tuple[Smooth, Array]:
-        return self.kernel, self.kernel.taylor(centre)[1]
+        return self.kernel, self.kernel.value_and_gradient(centre)[1]
 
 
 def quadratic(dimension: int) -> Bregman:

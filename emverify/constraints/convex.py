@@ -33,7 +33,7 @@ class Convex(Constraint):
         return self.region
 
     def minimiser(self, function: Smooth) -> Minimiser:
-        return partial(_optimum, descent(function, self.region), function.convexity >= 0)
+        return partial(_optimum, descent(function, self.region), function.is_convex)
 
     def residual(self, x: Array, gradient: Array) -> float:
         # The length of a projected gradient step.

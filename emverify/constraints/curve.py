@@ -60,7 +60,7 @@ class Curve(Constraint):
         )
         if self.bend is not None:
             bend = as_float_array("bend", self.bend)
-            bend = check_bounded("bend", bend, point.shape if bend.ndim else ()) * np.ones(len(point))
+            bend = np.full(len(point), check_bounded("bend", bend, point.shape if bend.ndim else ()))
             require("bend", bend, bend >= 0, "must not be negative")
             set_frozen(self, bend=bend)
             self._check_bend()
@@ -76,7 +76,7 @@ class Curve(Constraint):
 
     def _search(self, function: Smooth) -> CurveSearch:
         if self.bend is None or function.convexity == -math.inf:
-            return CurveSearch(self.path, self._sample(CELLS_WITHOUT_BEND), None, function)
+            return CurveSearch(self.path, self._fine_grid, None, function)
         return CurveSearch(self.path, self._grid, self.bend, function)
 
     @cached_property
@@ -93,6 +93,10 @@ class Curve(Constraint):
         speed = statistics.median(math.hypot(*velocity) for velocity in self._sample(4).velocities) or 1.0
         turning = (self.upper - self.lower) * math.hypot(*self.bend) / speed
         return self._sample(int(min(max(CELLS_PER_RADIAN * turning, MIN_CELLS), MAX_CELLS)))
+
+    @cached_property
+    def _fine_grid(self) -> Grid:
+        return self._sample(CELLS_WITHOUT_BEND)
 
     def _sample(self, cells: int) -> Grid:
         u = np.linspace(self.lower, self.upper, cells + 1)

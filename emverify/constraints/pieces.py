@@ -26,15 +26,17 @@ class Points(Constraint):
         set_frozen(self, points=points, dimension=points.shape[1])
 
     def minimiser(self, function: Smooth) -> Minimiser:
-        untilted = np.array([function.taylor(point)[0] for point in self.points])
+        untilted = function.tabulate(self.points)[0]
 
         def minimise(start: Array, tilt: Array) -> Optimum:
             values = untilted - self.points.dot(tilt)
+            least = values.item(values.argmin())
             # Only these can tie, by a wide margin, so that `lowest` need not sort the rest.
-            near = values <= values.min() + FEASIBLE * (
-                1 + abs(values.min()) + np.abs(tilt).dot(np.abs(start))
+            (near,) = (values <= least + FEASIBLE * (1 + abs(least) + abs(tilt).dot(abs(start)))).nonzero()
+            rows = near.tolist()
+            return lowest(
+                [self.points[i].copy() for i in rows], [values.item(i) for i in rows], tilt, is_global=True
             )
-            return lowest(list(self.points[near]), values[near].tolist(), tilt, is_global=True)
 
         return minimise
 
@@ -79,7 +81,7 @@ class Union(Constraint):
                 for piece, on_piece in zip(self.pieces, minimisers, strict=True)
             ]
             points = [point for optimum in optima for point in optimum.points]
-            values = [function.taylor(point)[0] - point.dot(tilt) for point in points]
+            values = [function.value_and_gradient(point)[0] - point.dot(tilt) for point in points]
             # A piece that gave no minimiser may still hold lower values.
             is_global = all(optimum.is_global and optimum.points for optimum in optima)
             return lowest(points, values, tilt, is_global)

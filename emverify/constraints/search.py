@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from emverify.smooth import Smooth
 MAX_SPLITS = 2000  # of cells in one step, which then takes some tens of milliseconds
 # Along a stretch where every point ties, no number of splits is a proof. These look for a dip below it.
 MAX_LEVEL_SPLITS = 128
-ROUNDING = 4 * EPS  # relative: of a slope's terms, and the finest tolerance that Brent's method takes
+FINEST = 4 * EPS  # the least relative tolerance that Brent's method takes
 
 
 class Grid(NamedTuple):
@@ -44,16 +45,17 @@ class CurveSearch:
     def __init__(
         self, path: Callable[[float], Any], grid: Grid, bend: Array | None, function: Smooth
     ) -> None:
+        from emverify.constraints.curve_kernels import measure, measure_grid
+
         self.path, self.grid, self.function = path, grid, function
         self.provable = bend is not None
         self.bends = np.zeros(function.dimension) if bend is None else bend
         self.bend, self.convexity = math.hypot(*self.bends), function.convexity
-        self.width = float(grid.u[-1] - grid.u[0]) / (len(grid.u) - 1)
-        values, gradients = zip(*(function.taylor(point)[:2] for point in grid.points), strict=True)
-        self.values, self.gradients = np.array(values), np.array(gradients)
-        self.slopes = (self.gradients * grid.velocities).sum(axis=1)
-        self.slope_rounding = ROUNDING * np.abs(self.gradients * grid.velocities).sum(axis=1)
-        self.speeds = np.linalg.norm(grid.velocities, axis=1)
+        self.width = float(grid.u[1] - grid.u[0])
+        self.measure = measure
+        self.measure_grid = partial(
+            measure_grid, *function.tabulate(grid.points, with_gradients=True), self.bends, *grid[1:]
+        )
 
     def minimise(self, start: Array, tilt: Array) -> Optimum:
         nodes, proved = self.stationary_nodes(tilt)
@@ -61,25 +63,23 @@ class CurveSearch:
 
     def stationary_nodes(self, tilt: Array) -> tuple[list[Node], bool]:
         """The local minimisers that may be global, and whether all the rest of the curve is ruled out."""
-        u, points, velocities = self.grid
-        values, slopes = self.values - points.dot(tilt), self.slopes - velocities.dot(tilt)
+        u, points, _ = self.grid
+        table = np.empty((4, len(u)))
+        self.measure_grid(tilt, table)
+        values, slopes = table[0], table[1]
         least, last = int(values.argmin()), len(u) - 1
         best = float(values[least])
         if not math.isfinite(best):
             return [], False
         gap = ALGEBRAIC * (1 + abs(best) + float(np.abs(tilt).dot(np.abs(points[least]))))
-        sags = np.abs(self.gradients - tilt).dot(self.bends)
-        # Where every point ties, the slopes are rounding, and their changes of sign are no minima.
-        slopes[np.abs(slopes) <= self.slope_rounding] = 0
         if self.provable:
-            bent = np.minimum(self._least_curvature(self.speeds, sags, self.width), 0) * (self.width**2 / 8)
+            bent = np.minimum(self._least_curvature(table[2], table[3], self.width), 0) * (self.width**2 / 8)
             rivals = ~(values - np.abs(slopes) * (self.width / 2) + bent > best + gap)
-            opened = np.flatnonzero(rivals[:-1] | rivals[1:]).tolist()
+            opened = (rivals[:-1] | rivals[1:]).nonzero()[0].tolist()
         else:
-            opened = np.flatnonzero((slopes[:-1] <= 0) & (slopes[1:] >= 0)).tolist()
-        columns = u, values, slopes, self.speeds, sags
+            opened = ((slopes[:-1] <= 0) & (slopes[1:] >= 0)).nonzero()[0].tolist()
         at = {
-            i: Node._make([*(column.item(i) for column in columns), points[i]])
+            i: Node._make([u.item(i), *table[:, i].tolist(), points[i]])
             for i in {0, last, least, *opened, *(i + 1 for i in opened)}
         }
         found = [n for i, n in at.items() if n.slope == 0 or (i, n.slope > 0) in ((0, True), (last, False))]
@@ -124,12 +124,8 @@ class CurveSearch:
     def _node(self, u: float, tilt: Array) -> Node:
         pair = np.array(self.path(u), float)
         point, velocity = pair[0], pair[1]
-        value, untilted, _ = self.function.taylor(point)
-        gradient, speed = untilted - tilt, math.hypot(*velocity.tolist())
-        slope, sag = float(gradient.dot(velocity)), float(abs(gradient).dot(self.bends))
-        if abs(slope) <= ROUNDING * float(abs(untilted).dot(abs(velocity))):
-            slope = 0.0
-        return Node(u, float(value - point.dot(tilt)), slope, speed, sag, point)
+        value, gradient = self.function.value_and_gradient(point)
+        return Node(u, *self.measure(value, gradient, tilt, self.bends, point, velocity), point)
 
     def _root(self, left: Node, right: Node, tilt: Array) -> Node:
         from scipy.optimize import brentq
@@ -141,7 +137,7 @@ class CurveSearch:
                 seen[u] = self._node(u, tilt)
             return seen[u].slope
 
-        root = brentq(slope, left.u, right.u, xtol=EPS**2, rtol=np.float64(ROUNDING), disp=False)
+        root = brentq(slope, left.u, right.u, xtol=EPS**2, rtol=FINEST, disp=False)
         slope(root)
         return seen[root]._replace(slope=0.0)
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from emverify._core.limits import check_bounded, check_coordinates
-from emverify._core.numerics import Array
+from emverify._core.limits import LARGEST, check_bounded, check_coordinates
+from emverify._core.numerics import FEASIBLE, TIED, Array, scaled
 from emverify._core.validation import check_array, check_callable, set_frozen
 from emverify.constraints.constraint import Constraint, Minimiser, Optimum, lowest, touching
 from emverify.constraints.convex import Box
@@ -65,27 +65,33 @@ class Surface(Constraint):
         )
 
     def minimiser(self, function: Smooth) -> Minimiser:
+        from emverify.smooth.chord import ChordMethod
+
         seeds, images = self._seeds
-        untilted = np.array([function.taylor(image)[0] for image in images])
+        untilted, chord = function.tabulate(images)[0], ChordMethod(self._box.region)
+        no_tilt = np.zeros(len(self.lower))
         located: dict[bytes, Array] = {}
 
         def minimise(start: Array, tilt: Array) -> Optimum:
-            here = located.get(start.tobytes())
-            starts = [self.locate(start) if here is None else here]
+            pulled_back, here = (
+                PulledBack(self.chart, self._box, function, tilt),
+                located.get(start.tobytes()),
+            )
+            if here is not None and not math.isnan((end := chord.minimise(pulled_back, here, no_tilt))[0]):
+                ends = [end]
+            else:
+                here = self.locate(start) if here is None else here
+                ends = pulled_back.descend(here)
             sampled = untilted - images.dot(tilt)
-            current = np.asarray(self.chart(starts[0])[0], float)
-            if sampled.min() < function.taylor(current)[0] - current.dot(tilt):
-                starts.append(seeds[sampled.argmin()])
-            ends = [u for begin in starts for u in self._descend(function, tilt, begin)]
-            ends += [
-                u for end in ends for at in self._restarts(end) for u in self._descend(function, tilt, at)
-            ]
+            best = sampled.argmin()
+            if sampled[best] < pulled_back.value_and_gradient(here)[0]:
+                ends += pulled_back.descend(seeds[best])
+            ends += [u for end in ends for at in self._restarts(end) for u in pulled_back.descend(at)]
             points = [np.array(self.chart(u)[0], float) for u in ends]
             located.clear()
             located.update({point.tobytes(): u for point, u in zip(points, ends, strict=True)})
-            return lowest(
-                points, [function.taylor(p)[0] - p.dot(tilt) for p in points], tilt, is_global=False
-            )
+            values = [function.value_and_gradient(point)[0] - point.dot(tilt) for point in points]
+            return lowest(points, values, tilt, is_global=False)
 
         return minimise
 
@@ -93,9 +99,21 @@ class Surface(Constraint):
         # The `u` of a point of the surface, or of a locally nearest one.
         seeds, images = self._seeds
         nearest = np.argsort(((images - x) ** 2).sum(axis=1))[:MAX_STARTS]
-        tilt = self._distance.matrix.dot(x)
-        ends = [u for seed in seeds[nearest] for u in self._descend(self._distance, tilt, seed)]
-        return min([*ends, seeds[nearest[0]]], key=lambda u: math.dist(self.chart(u)[0], x))
+        distance = PulledBack(self.chart, self._box, self._distance, self._distance.matrix.dot(x))
+        best, least = seeds[nearest[0]], math.inf
+        for u in (end for seed in seeds[nearest] for end in distance.descend(seed)):
+            if (gap := math.dist(self.chart(u)[0], x)) < least:
+                best, least = u, gap
+            if gap <= TIED * (self._extent + math.hypot(*x)):
+                break
+        return best
+
+    def _contains(self, x: Array) -> bool:
+        # The nearest samples nearly always lead to a point of the surface, without a whole projection.
+        is_located = np.abs(x).max() <= LARGEST and math.dist(self.chart(self.locate(x))[0], x) <= scaled(
+            FEASIBLE, x
+        )
+        return bool(is_located) or super()._contains(x)
 
     @cached_property
     def _distance(self) -> Quadratic:
@@ -151,8 +169,8 @@ class Surface(Constraint):
         return restarts
 
     def _stalled(self, jacobian: Array) -> list[int]:
-        reach = np.linalg.norm(jacobian, axis=0) * (self.upper - self.lower)
-        return [int(j) for j in np.flatnonzero(reach <= STALLED * self._extent)]
+        reach = np.hypot.reduce(jacobian, initial=0) * (self.upper - self.lower)
+        return (reach <= STALLED * self._extent).nonzero()[0].tolist()
 
     @cached_property
     def _extent(self) -> float:
@@ -161,10 +179,6 @@ class Surface(Constraint):
     def _along(self, u: Array, j: int, value: float) -> tuple[Array, Array]:
         point, jacobian = self.chart(_with(u, j, value))
         return point, np.asarray(jacobian)[:, j]
-
-    def _descend(self, function: Smooth, tilt: Array, start: Array) -> list[Array]:
-        pulled_back = PulledBack(self.chart, self._box, function, tilt, start)
-        return self._box.minimiser(pulled_back)(start, np.zeros(len(start))).points
 
 
 def _with(u: Array, j: int, value: float) -> Array:

@@ -11,7 +11,8 @@ import numpy as np
 from emverify._core.limits import check_bounded, check_coordinates
 from emverify._core.numerics import CRITICALITY, LOCATED, Array, row_space
 from emverify._core.validation import check_type, set_frozen
-from emverify.smooth import Curvature, Function, Smooth, Taylor
+from emverify.smooth import Curvature, FirstOrder, Function, Smooth, Taylor
+from emverify.smooth.elementary import Elementary
 from emverify.smooth.minimise import Region, descent
 from emverify.smooth.slopes import require_derivative
 
@@ -99,8 +100,7 @@ class Family(Smooth):
         blur = (
             np.abs(vectors / values @ vectors.T) @ (1 + np.abs(mean) / deviations) * CRITICALITY / deviations
         )
-        is_moderate = self._relative(blur, theta) < MAX_BLUR
-        return bool(is_moderate or (blur * deviations).max() < LOCATED)
+        return self._relative(np.where(blur * deviations < LOCATED, 0, blur), theta) < MAX_BLUR
 
     def _attains(self, theta: Array, mean: Array) -> bool:
         """Towards a face of the hull the means come ever closer, yet Newton's step stays about 1 long."""
@@ -126,8 +126,36 @@ def require_minimal(family: Family) -> None:
         )
 
 
+class FromNormaliser(Family):
+    """A family whose ψ is the smooth function `normaliser`."""
+
+    normaliser: Smooth
+
+    def taylor(self, x: Array) -> Taylor:
+        return self.normaliser.taylor(x)
+
+    def value_and_gradient(self, x: Array) -> FirstOrder:
+        return self.normaliser.value_and_gradient(x)
+
+    def invert_gradient(self, gradient: Array) -> Array | None:
+        return self.normaliser.invert_gradient(gradient)
+
+    @property
+    def elementary(self) -> Elementary | None:  # type: ignore[override]
+        return self.normaliser.elementary
+
+    @property
+    def has_cheap_gradient(self) -> bool:  # type: ignore[override]
+        return self.normaliser.has_cheap_gradient
+
+    @property
+    def curvature(self) -> Curvature:
+        lower, upper = self.normaliser.curvature
+        return super().curvature if lower is None else (lower, upper)
+
+
 @dataclass(frozen=True, eq=False)
-class Custom(Family):
+class Custom(FromNormaliser):
     """Your own family: `expand(θ)` returns ψ, E T and Var T, with ψ infinite outside the domain.
 
     `inside` is any natural parameter inside the domain. Raises `ValueError` if differences there show that
@@ -139,7 +167,7 @@ class Custom(Family):
 
     def __post_init__(self) -> None:
         inside = check_coordinates("inside", self.inside, (None,))
-        set_frozen(self, inside=inside, dimension=len(inside))
+        set_frozen(self, inside=inside, dimension=len(inside), normaliser=Function(self.expand, len(inside)))
         value, mean, information = self.taylor(inside)
         if not (math.isfinite(value) and np.isfinite(mean).all() and np.isfinite(information).all()):
             raise ValueError(f"expand must be finite inside the domain, but is not at {inside}")
@@ -151,34 +179,18 @@ class Custom(Family):
             np.where(inside, np.abs(inside), 1),
         )
 
-    @cached_property
-    def _function(self) -> Function:
-        return Function(self.expand, self.dimension)
-
-    def taylor(self, x: Array) -> Taylor:
-        return self._function.taylor(x)
-
     @property
     def interior(self) -> Array:
         return self.inside
 
 
-class Derived(Family):
+class Derived(FromNormaliser):
     """A family that the library builds from others, such as a conditional one. Its span is known exactly."""
 
-    def __init__(
-        self, expand: Callable[[Array], Taylor], inside: Array, span: Array, hessian: Array | None = None
-    ) -> None:
-        self._expand, self._inside_point, self._hessian = expand, inside, hessian
-        self.dimension, self.span = len(inside), span
-
-    def taylor(self, x: Array) -> Taylor:
-        return self._expand(x)
+    def __init__(self, normaliser: Smooth, inside: Array, span: Array) -> None:
+        self.normaliser, self._inside_point = normaliser, inside
+        self.dimension, self.span, self.finite_sum = len(inside), span, normaliser.finite_sum
 
     @property
     def interior(self) -> Array:
         return self._inside_point
-
-    @property
-    def curvature(self) -> Curvature:
-        return super().curvature if self._hessian is None else (self._hessian, self._hessian)

@@ -1,6 +1,5 @@
 """Families on finitely many outcomes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,9 +9,10 @@ import numpy as np
 from emverify._core.limits import MAX_DIMENSIONS, check_bounded, with_axes
 from emverify._core.numerics import ALGEBRAIC, Array
 from emverify._core.validation import check_array, check_size, require, set_frozen
-from emverify.families.family import Family
+from emverify.families.family import FromNormaliser
 from emverify.families.spans import blocks, joint_span
-from emverify.smooth import Curvature, Taylor
+from emverify.smooth import Curvature
+from emverify.smooth.compiled import FiniteNormaliser
 from emverify.smooth.finite import FiniteSum, pack_atoms
 
 MAX_OUTCOMES = 10**7
@@ -20,7 +20,7 @@ MAX_PRODUCTS = 5 * 10**9  # in one information matrix, which then takes under a 
 
 
 @dataclass(frozen=True, eq=False)
-class Finite(Family):
+class Finite(FromNormaliser):
     """Outcome i has probability proportional to `weights[i] * exp(θ·statistics[i])`.
 
     `statistics` has one row for each outcome, or in one dimension a number. `weights` are 1 by default. An
@@ -55,11 +55,15 @@ class Finite(Family):
         return np.asarray(self.weights) > 0
 
     @cached_property
-    def _kernel(self) -> Callable[[Array], Taylor]:
-        return self.finite_sum.bind_taylor()
+    def normaliser(self) -> FiniteNormaliser:  # type: ignore[override]
+        return FiniteNormaliser(self.finite_sum)
 
-    def taylor(self, x: Array) -> Taylor:
-        return self._kernel(x)
+    def tabulate(self, points: Array, with_gradients: bool = False) -> tuple[Array, Array]:
+        from emverify.smooth.gradient_kernels import tabulate
+
+        values, means = np.empty(len(points)), np.empty(points.shape if with_gradients else (0, 0))
+        tabulate(self.finite_sum.atoms, points, values, means)
+        return values, means
 
     def probabilities(self, theta: Any) -> Array:
         """The probability of each outcome at the natural parameter `theta`."""
@@ -100,7 +104,7 @@ class Finite(Family):
     def curvature(self) -> Curvature:
         # No variance exceeds the square of the radius of a ball that holds the statistics.
         offsets = self.rows - np.mean(self._ranges, axis=0)
-        return super().curvature[0], (offsets**2).sum(axis=1).max() * np.eye(self.dimension)
+        return np.zeros((self.dimension,) * 2), (offsets**2).sum(axis=1).max() * np.eye(self.dimension)
 
 
 def _require_size(shape: tuple[int, ...]) -> None:

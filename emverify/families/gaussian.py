@@ -1,7 +1,7 @@
 """Gaussian families, with known and with unknown covariance."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -10,12 +10,12 @@ import numpy as np
 
 from emverify._core.errors import InputError
 from emverify._core.limits import MAX_DIMENSIONS, check_bounded, check_coordinates
-from emverify._core.numerics import Array, has_cholesky
+from emverify._core.numerics import Array, Indices, has_cholesky
 from emverify._core.validation import check_bool, check_int, check_size, set_frozen
 from emverify._params.kinds import check_kind
-from emverify.families.family import Family
-from emverify.smooth import Curvature, Quadratic, Taylor
-from emverify.smooth.finite import unpacked
+from emverify.families.family import FromNormaliser
+from emverify.smooth import Quadratic
+from emverify.smooth.compiled import Compiled
 
 ASYMMETRY = 1e-10  # as a correlation: what the rounding of an ill-conditioned product can leave
 
@@ -29,7 +29,7 @@ def _checked_covariance(matrix: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Gaussian(Family):
+class Gaussian(FromNormaliser):
     """A Gaussian vector with a known, positive definite `covariance`, mean `covariance·θ` and `T = x`."""
 
     covariance: Array
@@ -39,15 +39,8 @@ class Gaussian(Family):
         set_frozen(self, covariance=covariance, dimension=len(covariance), span=np.eye(len(covariance)))
 
     @cached_property
-    def _quadratic(self) -> Quadratic:
+    def normaliser(self) -> Quadratic:  # type: ignore[override]
         return Quadratic(self.covariance)
-
-    def taylor(self, x: Array) -> Taylor:
-        return self._quadratic.taylor(x)
-
-    @property
-    def curvature(self) -> Curvature:
-        return self._quadratic.curvature
 
     @cached_property
     def precision(self) -> Array:
@@ -86,7 +79,7 @@ class Slices(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class FullGaussian(Family):
+class FullGaussian(FromNormaliser):
     """A Gaussian vector of `size` entries and unknown covariance. If `centred`, its mean is known to be zero.
 
     T is `x`, unless `centred`, and then `x_i·x_j` for `i ≤ j`. `parameter` and `moments` convert θ.
@@ -102,17 +95,16 @@ class FullGaussian(Family):
         set_frozen(self, size=size, centred=centred, dimension=dimension, span=np.eye(dimension))
 
     @cached_property
-    def _pairs(self) -> tuple[Any, Any]:
-        """T as products `y_i·y_j` of the entries of `y = (1, x)`."""
-        rows, columns = np.triu_indices(self.size + 1)
-        return rows[-self.dimension :], columns[-self.dimension :]
+    def _pairs(self) -> Indices:
+        """T as products `y_i·y_j` of the entries of `y = (1, x)`, with a row (i, j) for each."""
+        return np.column_stack(np.triu_indices(self.size + 1))[-self.dimension :]
 
     @cached_property
     def _whole_space(self) -> Slices:
         return Slices.through(np.zeros((1, self.size)), np.eye(self.size))
 
     @cached_property
-    def _expand(self) -> Callable[[Array], Taylor]:
+    def normaliser(self) -> Compiled:  # type: ignore[override]
         return self.conditioned([self._whole_space], 0.0)
 
     @cached_property
@@ -125,49 +117,42 @@ class FullGaussian(Family):
         if self.centred and mean.any():
             raise ValueError(f"mean must be zero in a centred family, but is {mean}")
         covariance = check_bounded("covariance", covariance, (self.size, self.size))
-        return self._pack(mean, _checked_covariance(covariance))
+        from emverify.families.gaussian_kernels import pack
+
+        theta = np.empty(self.dimension)
+        pack(self._pairs, mean, _checked_covariance(covariance), theta)
+        return theta
 
     def moments(self, theta: Any) -> tuple[Array, Array]:
         """The mean and covariance of `x`. Raises `ValueError` if `theta` is outside the domain."""
         theta = self.point("theta", theta)
         self.taylor_inside("theta", theta)
-        form = self._symmetric(theta)
-        covariance = self._whole_space.integrate(-(form + np.diag(form.diagonal()))[1:, 1:])[2]
-        return covariance @ form[0, 1:], covariance
+        upper = np.zeros((self.size + 1,) * 2)
+        upper[tuple(self._pairs.T)] = theta
+        covariance = self._whole_space.integrate(-(upper + upper.T)[1:, 1:])[2]
+        return covariance @ upper[0, 1:], covariance
 
     def products(self, first: Array, second: Array) -> Array:
-        # The symmetric bilinear form whose value at `y = (1, x)` twice is T(x).
-        i, j = self._pairs
-        return (first[..., i] * second[..., j] + first[..., j] * second[..., i]) / 2
+        # The symmetric bilinear form whose value at `y = (1, x)` twice is 2·T(x).
+        i, j = self._pairs.T
+        return first[..., i] * second[..., j] + first[..., j] * second[..., i]
 
-    def taylor(self, x: Array) -> Taylor:
-        return self._expand(x)
-
-    def conditioned(self, patterns: Sequence[Slices], constant: float) -> Callable[[Array], Taylor]:
-        # `taylor` of the family given that x lies on a slice, averaged, with `constant` added to ψ.
+    def conditioned(self, patterns: Sequence[Slices], constant: float) -> Compiled:
+        # ψ given that x lies on a slice, averaged, plus `constant`.
         from emverify.families.gaussian_kernels import sliced_taylor
 
         blocks = [block for slices in patterns for block in (slices.free, slices.anchors)]
         cuts, shares = np.cumsum([0, *map(len, blocks)]), np.array([slices.share for slices in patterns])
-        tables = np.column_stack(self._pairs), np.vstack(blocks), cuts, shares, constant
-        return unpacked(partial(sliced_taylor, *tables), self.dimension)
+        tables = self._pairs, np.vstack(blocks), cuts, shares, constant
+        return Compiled(partial(sliced_taylor, *tables), self.dimension)
 
     def invert_gradient(self, gradient: Array) -> Array:
-        second = self._symmetric(gradient)
-        mean = second[0, 1:]
-        return self._pack(mean, second[1:, 1:] - mean[:, None] * mean)
+        theta = np.empty(self.dimension)
+        self._invert(gradient, theta)
+        return theta
 
-    def _symmetric(self, entries: Array) -> Array:
-        matrix = np.zeros((self.size + 1,) * 2)
-        matrix[self._pairs] = matrix[self._pairs[::-1]] = entries
-        return matrix
+    @cached_property
+    def _invert(self) -> partial[None]:
+        from emverify.families.gaussian_kernels import invert
 
-    def _pack(self, mean: Array, covariance: Array) -> Array:
-        # The integral's covariance is the inverse of the matrix that it is given.
-        value, _, precision = self._whole_space.integrate(covariance)
-        if not math.isfinite(value):
-            return np.full(self.dimension, np.nan)
-        form = np.zeros((self.size + 1,) * 2)
-        form[0, 1:], form[1:, 1:] = precision.dot(mean), -precision
-        form.flat[:: self.size + 2] /= 2
-        return form[self._pairs]
+        return partial(invert, self._pairs)

@@ -11,15 +11,16 @@ import numpy as np
 from emverify._core.limits import MAX_DIMENSIONS, check_coordinates, check_dimension, with_axes
 from emverify._core.numerics import Array
 from emverify._core.validation import check_positive, check_size, check_type, set_frozen
-from emverify.families.family import Family, require_family
-from emverify.smooth import Curvature, Taylor, outside
+from emverify.families.family import Family, FromNormaliser, require_family
+from emverify.smooth import Curvature, FirstOrder, Taylor, outside
+from emverify.smooth.elementary import EXPONENTIAL, LIMIT, LOGARITHMIC, Elementary, empty_table
 
 LARGEST_EXPONENT = 700  # of a Poisson mean: the sum of a thousand such means is still finite
 SMALLEST_RATE = 1e-150  # of a gamma variable: any nearer to the edge, its variance overflows
 
 
 @dataclass(frozen=True, eq=False)
-class Poisson(Family):
+class Poisson(FromNormaliser):
     """`size` independent counts with means `exp(θ)`, and `T = x`."""
 
     size: int
@@ -28,22 +29,15 @@ class Poisson(Family):
         size = check_dimension("size", self.size)
         set_frozen(self, size=size, dimension=size, span=np.eye(size))
 
-    def taylor(self, x: Array) -> Taylor:
-        return self.weighted_taylor(1.0, x)
-
-    def weighted_taylor(self, weights: Array | float, x: Array) -> Taylor:
-        # With each coordinate's term of ψ multiplied by a weight.
-        if not all(entry < LARGEST_EXPONENT for entry in x.tolist()):
-            return outside(self.dimension)
-        rates = weights * np.exp(x)
-        return math.fsum(rates.tolist()), rates, self.span * rates
-
-    def invert_gradient(self, gradient: Array) -> Array:
-        return np.log(gradient) if gradient.min() > 0 else outside(self.dimension)[1]
+    @cached_property
+    def normaliser(self) -> Elementary:  # type: ignore[override]
+        table = empty_table(self.dimension)
+        table[EXPONENTIAL], table[LIMIT] = 1, LARGEST_EXPONENT
+        return Elementary(table)
 
 
 @dataclass(frozen=True, eq=False)
-class Gamma(Family):
+class Gamma(FromNormaliser):
     """Independent gamma variables with known `shapes`, rates `−θ` and `T = x`. Shape 1 is exponential."""
 
     shapes: Array
@@ -58,19 +52,11 @@ class Gamma(Family):
     def interior(self) -> Array:
         return -np.ones(self.dimension)
 
-    def taylor(self, x: Array) -> Taylor:
-        return self.weighted_taylor(1.0, x)
-
-    def weighted_taylor(self, weights: Array | float, x: Array) -> Taylor:
-        # With each coordinate's term of ψ multiplied by a weight.
-        if not all(entry < -SMALLEST_RATE for entry in x.tolist()):
-            return outside(self.dimension)
-        shapes, rates = weights * self.shapes, -x
-        mean = shapes / rates
-        return -shapes.dot(np.log(rates)), mean, self.span * (mean / rates)
-
-    def invert_gradient(self, gradient: Array) -> Array:
-        return -self.shapes / gradient if gradient.min() > 0 else outside(self.dimension)[1]
+    @cached_property
+    def normaliser(self) -> Elementary:  # type: ignore[override]
+        table = empty_table(self.dimension)
+        table[LOGARITHMIC], table[LIMIT] = self.shapes, -SMALLEST_RATE
+        return Elementary(table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +106,17 @@ class Product(Family):
             term, mean[part], information[part, part] = factor.taylor(x[part])
             value += term
         return (value, mean, information) if math.isfinite(value) else outside(len(x))
+
+    def value_and_gradient(self, x: Array) -> FirstOrder:
+        value, mean = 0.0, np.empty(len(x))
+        for factor, part in self._parts:
+            term, mean[part] = factor.value_and_gradient(x[part])
+            value += term
+        return (value, mean) if math.isfinite(value) else outside(len(x))[:2]
+
+    @property
+    def has_cheap_gradient(self) -> bool:  # type: ignore[override]
+        return all(factor.has_cheap_gradient for factor in self.factors)
 
     def resolves(self, theta: Array) -> bool:
         return all(factor.resolves(theta[part]) for factor, part in self._parts)

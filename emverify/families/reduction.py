@@ -26,7 +26,7 @@ def restrict(family: Family, basis: Any, offset: Any) -> Family:
             raise ValueError(f"offset is so far out that an outcome's probability underflows: {offset}")
         return Finite(family.statistics @ basis, weights)
     span = row_space(family.span.T @ basis, np.abs(basis).max(axis=0))
-    return Derived(Composed(family, basis, offset).taylor, np.zeros(basis.shape[1]), span)
+    return Derived(Composed(family, basis, offset), np.zeros(basis.shape[1]), span)
 
 
 def reduce(family: Family) -> tuple[Family, Array]:

@@ -14,6 +14,7 @@ from emverify.families.family import Derived
 from emverify.families.spans import blocks, joint_span
 from emverify.missing.asymptotics import Asymptotics, Cells, pack_groups
 from emverify.missing.observation import Observation, unsupported
+from emverify.smooth.compiled import FiniteNormaliser
 from emverify.smooth.finite import FiniteSum
 
 
@@ -73,8 +74,7 @@ def observe_sets(
     pairs = np.array([members, np.repeat(np.arange(len(sizes)), sizes)], np.intp)
     in_order = np.ascontiguousarray(pairs[:, np.argsort(members, kind="stable")])
     function = FiniteSum(family.finite_sum.atoms, in_order, counts / count, complete=0.0, conditional=1.0)
-    conditional = Derived(function.bind_taylor(), family.interior, span)
-    conditional.finite_sum = function
+    conditional = Derived(FiniteNormaliser(function), family.interior, span)
     return Observation(
         family, conditional, count, tables, partial(_asymptotics, Cells(*tables, is_multinomial=True))
     )

@@ -10,14 +10,11 @@ import numpy as np
 
 from emverify import families
 from emverify._core.limits import MAX_ENTRIES, check_bounded, check_coordinates, with_axes
-from emverify._core.numerics import Array, Indices, complement, row_space
+from emverify._core.numerics import Array, Indices, complement
 from emverify._core.validation import check_callable, check_positive, check_size, check_type, set_frozen
 from emverify.families import Family
-from emverify.families.family import Derived, require_family
+from emverify.families.family import require_family
 from emverify.missing.asymptotics import Asymptotics
-from emverify.smooth import Smooth, Sum, Taylor, outside
-
-Part = tuple[float, Indices | None, Family]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +38,10 @@ class Observation:
 
     def expect(self, theta: Array) -> tuple[float, Array]:
         # The E step: the log-likelihood, and E[T | y] per observation.
-        complete = self.family.taylor(theta)[0]
+        complete = self.family.value_and_gradient(theta)[0]
         if not math.isfinite(complete):
             return -math.inf, theta
-        observed, statistic, _ = self.conditional.taylor(theta)
+        observed, statistic = self.conditional.value_and_gradient(theta)
         return self.count * float(observed - complete), statistic
 
     @property
@@ -79,29 +76,6 @@ class Missing(Protocol):
 def unsupported(missing: object, family: Family, fitting: str) -> NoReturn:
     kind = f"{type(family).__name__} of dimension {require_family('family', family).dimension}"
     raise ValueError(f"missing is {type(missing).__name__}, which needs {fitting}, but family is {kind}")
-
-
-def blend(family: Family, parts: Sequence[Part]) -> Family:
-    """The conditional family with `ψ_y = Σ share·ψ_part(θ[cells])`. Cells of None are all of them."""
-    axes = np.eye(family.dimension)
-    spans = [part.span.T if cells is None else part.span.T @ axes[cells] for _, cells, part in parts]
-    whole = Sum([(share, part) for share, cells, part in parts if cells is None]).simplified()
-    local = [(share, cells, np.ix_(cells, cells), part) for share, cells, part in parts if cells is not None]
-    lower, upper = whole.curvature
-    constant = not local and upper is not None and lower is not None and np.array_equal(lower, upper)
-    expand = partial(_add_blocks, whole, local) if local else whole.taylor
-    return Derived(expand, family.interior, row_space(np.vstack(spans)), upper if constant else None)
-
-
-def _add_blocks(whole: Smooth, local: Sequence[tuple[float, Indices, Any, Family]], theta: Array) -> Taylor:
-    total, mean, information = whole.taylor(theta)
-    mean, information = mean.copy(), information.copy()
-    for share, cells, block, part in local:
-        value, gradient, hessian = part.taylor(theta[cells])
-        total += share * value
-        mean[cells] += share * gradient
-        information[block] += share * hessian
-    return (total, mean, information) if math.isfinite(total) else outside(len(theta))
 
 
 def rows_of(name: str, values: Any, width: int | None) -> Array:

@@ -74,7 +74,7 @@ def _known(family: Gaussian, patterns: Sequence[Slices], constant: float) -> Fam
     log_base = -float(np.linalg.slogdet(2 * math.pi * family.covariance)[1]) / 2
     normaliser = Quadratic(covariance, mean, float(value) + log_base + constant)
     span = joint_span(slices.free[:, 1:] for slices in patterns)
-    return Derived(normaliser.taylor, family.interior, span, normaliser.matrix)
+    return Derived(normaliser, family.interior, span)
 
 
 def _full(family: FullGaussian, patterns: Sequence[Slices], constant: float) -> Family:

@@ -11,8 +11,9 @@ import numpy as np
 from emverify._core.limits import check_bounded, check_coordinates
 from emverify._core.numerics import Array
 from emverify._core.validation import check_type, set_frozen
+from emverify.smooth.elementary import Elementary, Quadratic, elementary_sum
 from emverify.smooth.finite import FiniteSum, weighted_sum
-from emverify.smooth.functions import Curvature, Quadratic, Smooth, Taylor, outside, require_smooth
+from emverify.smooth.functions import Curvature, FirstOrder, Smooth, Taylor, outside, require_smooth
 
 # Of the terms' own curvature. It is thousands of times their rounding, and so keeps a flat direction from
 # taking a long step, yet it slows Newton's method only where the sum's curvature has four digits or fewer.
@@ -33,10 +34,15 @@ class Composed(Smooth):
         matrix = check_coordinates("matrix", self.matrix, (n, None))
         offset = np.zeros(n) if self.offset is None else check_bounded("offset", self.offset, (n,))
         set_frozen(self, dimension=matrix.shape[1], matrix=matrix, offset=offset)
+        set_frozen(self, has_cheap_gradient=self.function.has_cheap_gradient)
 
     def taylor(self, x: Array) -> Taylor:
         value, gradient, hessian = self.function.taylor(self.matrix.dot(x) + self.offset)
         return value, gradient.dot(self.matrix), self.matrix.T.dot(hessian).dot(self.matrix)
+
+    def value_and_gradient(self, x: Array) -> FirstOrder:
+        value, gradient = self.function.value_and_gradient(self.matrix.dot(x) + self.offset)
+        return value, gradient.dot(self.matrix)
 
     @property
     def curvature(self) -> Curvature:
@@ -86,11 +92,44 @@ class Sum(Smooth):
         return weighted_sum(finite, quadratic) if finite else None
 
     @cached_property
+    def elementary(self) -> Elementary | None:  # type: ignore[override]
+        terms = [(weight, term.elementary) for weight, term in self.terms if term.elementary is not None]
+        return elementary_sum(terms) if len(terms) == len(self.terms) else None
+
+    @cached_property
+    def has_cheap_gradient(self) -> bool:  # type: ignore[override]
+        return all(function.has_cheap_gradient for _, function in self.terms)
+
+    @cached_property
+    def is_convex(self) -> bool:
+        # The terms have often been asked before, and the sum's eigenvalues cost as much as several steps.
+        return (
+            all(weight > 0 and function.is_convex for weight, function in self.terms) or self.convexity >= 0
+        )
+
+    @cached_property
     def _taylor(self) -> Callable[[Array], Taylor]:
-        return self._term_by_term if self.finite_sum is None else self.finite_sum.bind_taylor()
+        if self.finite_sum is not None:
+            return self.finite_sum.bind_taylor()
+        return self._term_by_term if self.elementary is None else self.elementary.taylor
 
     def taylor(self, x: Array) -> Taylor:
         return self._taylor(x)
+
+    def value_and_gradient(self, x: Array) -> FirstOrder:
+        if self.elementary is not None:
+            return self.elementary.value_and_gradient(x)
+        total, slopes = 0.0, np.zeros(len(x))
+        for weight, function in self.terms:
+            value, gradient = function.value_and_gradient(x)
+            if not math.isfinite(value):
+                return outside(len(x))[:2]
+            total += weight * value
+            slopes += weight * gradient
+        return total, slopes
+
+    def invert_gradient(self, gradient: Array) -> Array | None:
+        return None if self.elementary is None else self.elementary.invert_gradient(gradient)
 
     def _term_by_term(self, x: Array) -> Taylor:
         total = None
@@ -129,6 +168,8 @@ class NearlyFlatSum(Sum):
     """
 
     finite_sum = None
+    elementary = None
+    has_cheap_gradient = False
 
     def taylor(self, x: Array) -> Taylor:
         value, gradient, hessian = 0.0, np.zeros(len(x)), np.zeros((len(x), len(x)))

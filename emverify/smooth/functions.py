@@ -5,16 +5,20 @@ import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from emverify._core.limits import check_bounded, check_coordinates, check_dimension, with_axes
+from emverify._core.limits import check_dimension, with_axes
 from emverify._core.numerics import ALGEBRAIC, EPS, Array
 from emverify._core.validation import check_array, check_bool, check_callable, check_type, set_frozen
-from emverify.smooth.finite import FiniteSum
+from emverify.smooth.finite import NO_MATRIX, FiniteSum
 from emverify.smooth.finite import Taylor as Taylor
 
+if TYPE_CHECKING:
+    from emverify.smooth.elementary import Elementary
+
+FirstOrder = tuple[float, Array]
 Curvature = tuple[Array | None, Array | None]
 
 ROUNDING = 8 * EPS  # of a value, for each unit of the size of its terms
@@ -33,6 +37,10 @@ class Smooth:
     dimension: int
     finite_sum: FiniteSum | None = None
     """The function as the kernels read it, if it is made of a finite family's log-normalisers."""
+    elementary: "Elementary | None" = None
+    """The same, if it is made of quadratics, exponentials and logarithms."""
+    has_cheap_gradient = False
+    """Whether `value_and_gradient` saves the cost of the Hessian."""
 
     def taylor(self, x: Array) -> Taylor:
         """Value, gradient and Hessian at a float array `x`. Outside the domain the value is infinite.
@@ -40,6 +48,15 @@ class Smooth:
         This is the solver's inner call, so `x` is not checked, and the results must not be changed in place.
         """
         raise NotImplementedError
+
+    def value_and_gradient(self, x: Array) -> FirstOrder:
+        # The first two parts of `taylor`.
+        return self.taylor(x)[:2]
+
+    def tabulate(self, points: Array, with_gradients: bool = False) -> tuple[Array, Array]:
+        # The value at each row of `points`, and a row for each gradient if they are wanted.
+        values, gradients = zip(*map(self.value_and_gradient, points), strict=True)
+        return np.array(values), np.array(gradients) if with_gradients else NO_MATRIX
 
     @property
     def curvature(self) -> Curvature:
@@ -54,6 +71,11 @@ class Smooth:
             return -math.inf
         values = np.linalg.eigvalsh(lower)
         return 0.0 if abs(values[0]) <= ALGEBRAIC * values[-1] else float(values[0])
+
+    @property
+    def is_convex(self) -> bool:
+        # Whether it is known to be.
+        return self.convexity >= 0
 
     def term_sizes(self, x: Array) -> Array | None:
         # The size of any terms that cancel within the gradient near `x`, which sets its rounding.
@@ -145,34 +167,3 @@ class Function(Smooth):
     @property
     def curvature(self) -> Curvature:
         return np.zeros((self.dimension,) * 2) if self.convex else None, None
-
-
-@dataclass(frozen=True, eq=False)
-class Quadratic(Smooth):
-    """`x·matrix·x / 2 + linear·x + constant`. `matrix` is square, and only its symmetric part counts."""
-
-    matrix: Array
-    linear: Array | None = None
-    constant: float = 0.0
-
-    def __post_init__(self) -> None:
-        matrix = check_coordinates("matrix", self.matrix, (None, None))
-        n = len(matrix)
-        if matrix.shape != (n, n):
-            raise ValueError(f"matrix must be square, but has shape {matrix.shape}")
-        linear = np.zeros(n) if self.linear is None else check_bounded("linear", self.linear, (n,))
-        constant = float(check_array("constant", self.constant, ()))
-        set_frozen(self, dimension=n, matrix=(matrix + matrix.T) / 2, linear=linear, constant=constant)
-
-    def taylor(self, x: Array) -> Taylor:
-        assert self.linear is not None
-        gradient = self.matrix.dot(x) + self.linear
-        return self.constant + x.dot(gradient + self.linear) / 2, gradient, self.matrix
-
-    @property
-    def is_homogeneous(self) -> bool:
-        return not (self.constant or np.any(self.linear))
-
-    @property
-    def curvature(self) -> Curvature:
-        return self.matrix, self.matrix

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from emverify._core.numerics import ALGEBRAIC, SETTLED, Array, complement, row_space, scaled
+from emverify._core.numerics import SETTLED, Array, complement, row_space
 from emverify.smooth.functions import Smooth, Taylor
+from emverify.smooth.regions import Region as Region
 
 Descent = Callable[[Array, Array], Array]
 
@@ -17,41 +17,9 @@ SETTLED_WITHOUT_CONVEXITY = 1e-26
 # The roundings in a term that comes from an ill-conditioned matrix. They can tilt a flat valley, down which
 # Newton's method then never ends. To ignore them still leaves a residual of only about CRITICALITY.
 ILL_CONDITIONED = 1e4
+MANY_DIMENSIONS = 24  # from here on, solving Newton's equations costs as much as several gradients
 # Fractions of the way from the gradient at the start to the tilt, from rounding up, as in a barrier method.
 PATH = 16.0 ** np.arange(-13, 1)
-
-
-class Region(NamedTuple):
-    """A polyhedron or a ball, packed as `emverify._core.kernels` describes."""
-
-    rows: Array
-    equalities: int
-
-    @classmethod
-    def everywhere(cls, dimension: int) -> "Region":
-        return cls(np.empty((0, dimension + 1)), 0)
-
-    @property
-    def is_ball(self) -> bool:
-        return self.equalities < 0
-
-    def active(self, x: Array) -> "Region":
-        """The constraints that are active at `x`, as a polyhedron. That of a ball is its tangent plane."""
-        rows, limits = self.rows[:, :-1], self.rows[:, -1]
-        if self.is_ball:
-            normals = (x - rows) / limits
-            normals = normals[np.linalg.norm(normals, axis=1) >= 1 - ALGEBRAIC]
-            return Region(np.column_stack([normals, normals @ x]), 0)
-        is_active = rows @ x >= limits - scaled(ALGEBRAIC, x)
-        is_active[: self.equalities] = True
-        return Region(self.rows[is_active], self.equalities)
-
-    def room(self, x: Array, direction: Array) -> float:
-        """The largest multiple of `direction` by which `x` can move within a polyhedron."""
-        rows, limits = self.rows[self.equalities :, :-1], self.rows[self.equalities :, -1]
-        speeds = rows @ direction
-        outward = speeds > ALGEBRAIC * (np.abs(rows) @ np.abs(direction))
-        return float(((limits - rows @ x).clip(0)[outward] / speeds[outward]).min(initial=np.inf))
 
 
 def descent(function: Smooth, region: Region) -> Descent:
@@ -62,8 +30,7 @@ def descent(function: Smooth, region: Region) -> Descent:
     newton = partial(_newton, function, region)
     finite = function.finite_sum
     if finite is None:
-        search = partial(_first_that_succeeds, newton, partial(_along_path, function, newton))
-        return search if len(region.rows) else partial(_closed_form_or, function, search)
+        return _general_descent(function, region, newton)
     if finite.is_large:
         from emverify.smooth.secant import SecantDescent
 
@@ -74,11 +41,27 @@ def descent(function: Smooth, region: Region) -> Descent:
     return compiled if finite.is_convex else partial(_first_that_succeeds, compiled, newton)
 
 
+def _general_descent(function: Smooth, region: Region, newton: Descent) -> Descent:
+    elementary = function.elementary if len(region.rows) else None
+    if elementary is not None and elementary.is_separable and (bounds := region.bounds()):
+        return partial(_ignoring_start, partial(elementary.minimise_between, *bounds))
+    search: Descent = partial(_first_that_succeeds, newton, partial(_along_path, function, newton))
+    if function.dimension >= MANY_DIMENSIONS and function.has_cheap_gradient and not region.is_ball:
+        from emverify.smooth.chord import ChordMethod
+
+        search = partial(_first_that_succeeds, partial(ChordMethod(region).minimise, function), search)
+    return search if len(region.rows) else partial(_closed_form_or, function, search)
+
+
+def _ignoring_start(closed_form: Callable[[Array], Array], start: Array, tilt: Array) -> Array:
+    return closed_form(tilt)
+
+
 def _newton(function: Smooth, region: Region, start: Array, tilt: Array) -> Array:
     """For any function, with the Hessian formed at every point."""
     from emverify._core.kernels.newton import minimise
 
-    if function.convexity < 0:
+    if not function.is_convex:
         taylor, settled = partial(_convexified, function, region), SETTLED_WITHOUT_CONVEXITY
         run = partial(minimise, taylor, *region, settled, tilt)
     else:
@@ -96,7 +79,7 @@ def _along_path(function: Smooth, newton: Descent, start: Array, tilt: Array) ->
 
     The minimisers of a convex function for the tilts on the way keep clear of it, each near the last.
     """
-    if function.convexity < 0:
+    if not function.is_convex:
         return np.full(len(start), np.nan)
     x, gap = start, function.taylor(start)[1] - tilt
     for fraction in PATH:
@@ -128,8 +111,11 @@ def _convexified(function: Smooth, region: Region, x: Array) -> Taylor:
     The face that `x` lies on is treated apart from the directions that leave it. Curvature across a bound
     would otherwise leak into the face, and slow the step to a crawl.
     """
+    from scipy.linalg.lapack import dpotrf
+
     value, gradient, hessian = function.taylor(x)
-    if not np.isfinite(hessian).all() or np.linalg.eigvalsh(hessian)[0] >= 0:
+    is_definite = dpotrf(hessian)[1] == 0  # several times as quick as the eigenvalues
+    if is_definite or not np.isfinite(hessian).all() or np.linalg.eigvalsh(hessian)[0] >= 0:
         return value, gradient, hessian
     across = row_space(region.active(x).rows[:, :-1])
     reflected = np.zeros_like(hessian)

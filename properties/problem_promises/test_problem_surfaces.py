@@ -7,7 +7,7 @@ import numpy as np
 
 from emverify._core.numerics import FEASIBLE, FIRST_DIFFERENCE, LOCATED, SECOND_DIFFERENCE, Array
 from emverify.constraints import Box, Surface
-from emverify.constraints.pullback import PulledBack
+from emverify.constraints.pullback import PulledBack, Unitless
 from emverify.families import Poisson
 from emverify.instances.paths import Folded, Mapped, Polar, Saddle
 from emverify.oracles.derivatives import along
@@ -104,7 +104,8 @@ def test_the_objective_of_a_descent(seed: int, evidence: Evidence) -> None:
     chart = Mapped(Polar(Saddle(rng.uniform(-0.5, 0.5, (4, 3)))), np.ones(3), speed=1 / unit, shift=512)
     box = Box(unit * np.full(2, 511), unit * np.full(2, 513))
     u, other = rng.uniform(box.lower, box.upper, (2, 2))
-    objective, direction = PulledBack(chart, box, Poisson(3), tilt, other), unit * rng.uniform(-1, 1, 2)
+    objective = Unitless(PulledBack(chart, box, Poisson(3), tilt), other)
+    direction = unit * rng.uniform(-1, 1, 2)
 
     def tilted(v: Array) -> float:
         point = chart(v)[0]

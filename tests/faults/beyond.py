@@ -7,23 +7,23 @@ LOGITS = "emverify._solver.methods.logits:LogitProblem."
 FAULTS = [
     Fault(
         "the conditional scores are not centred",
-        LOGITS + "_scatter",
-        "gradients - means[self.missing.groups]",
-        "gradients",
+        "emverify._solver.methods.logit_points:LogitPoint.missing_information",
+        " - means[self.missing.groups]",
+        "",
         ("prop-7", "prop-8"),
     ),
     Fault(
         "the information treats the logits as affine",
-        LOGITS + "_surrogate",
-        " + hessians.T.dot(excess)",
+        "emverify._solver.methods.logit_points:LogitPoint.complete_information",
+        " + bending",
         "",
         ("prop-8",),
     ),
     Fault(
         "the E step spreads each count evenly over its group",
-        LOGITS + "around",
-        "self._expand(centre)[0]",
-        "0 * self._expand(centre)[0]",
+        "emverify._solver.methods.logits:_Surrogate.__init__",
+        "point.expected[1]",
+        "(problem.missing.counts / np.bincount(problem.missing.groups))[problem.missing.groups]",
         ("thm-6",),
     ),
     Fault(
@@ -35,9 +35,9 @@ FAULTS = [
     ),
     Fault(
         "the Poisson rates are squared",
-        "emverify.families.independent:Poisson.weighted_taylor",
-        "np.exp(x)",
-        "np.exp(2 * x)",
+        "emverify.smooth.elementary_kernels:expand",
+        "np.exp(x[j])",
+        "np.exp(2 * x[j])",
         ("ex-5",),
     ),
     Fault(

@@ -21,16 +21,16 @@ FAULTS = [
     ),
     Fault(
         "em's objective lacks its linear term",
-        PROJECTIONS + "DataSet._taylor",
-        " + (theta - point).dot(self._tilt)",
+        "emverify._solver.methods.projections:_Nearness._from_projection",
+        " + (theta - point).dot(self.data._tilt)",
         "",
         ("lemma-9",),
     ),
     Fault(
         "the e step imputes the model's own mean",
-        PROJECTIONS + "DataSet._taylor",
-        "(self._tilt), mean,",
-        "(self._tilt), mean + (self.family.mean(theta) - mean) @ hidden @ hidden.T,",
+        "emverify._solver.methods.projections:_Nearness._from_projection",
+        "_tilt), mean",
+        "_tilt), mean + (self.family.mean(theta) - mean) @ self.data._hidden @ self.data._hidden.T",
         ("lemma-10", "lemma-11"),
     ),
     Fault(
@@ -77,8 +77,8 @@ FAULTS = [
     ),
     Fault(
         "an observed gamma variable loses its base density",
-        "emverify.missing.totals:observe_totals",
-        "(shape - 1) * np.log(seen).sum() / len(column)",
+        "emverify.missing.totals:_log_weight",
+        "(shape - 1) * np.log(seen).sum()",
         "0",
         ("ex-1", "ex-2"),
     ),

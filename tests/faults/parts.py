@@ -20,8 +20,8 @@ FAULTS = [
     Fault(
         "a point is located on the farthest sheet",
         "emverify.constraints.surface:Surface.locate",
-        "min(",
-        "max(",
+        "[:MAX_STARTS]",
+        "[-MAX_STARTS:]",
         ("problem-surfaces",),
     ),
     Fault(
@@ -33,7 +33,7 @@ FAULTS = [
     ),
     Fault(
         "a normal tail's fourth moment is wrong",
-        "emverify.missing.censored:_gaussian_tail",
+        "emverify.families.gaussian_kernels:tail_moments",
         "3 * second",
         "2 * second",
         ("problem-censoring",),

@@ -56,9 +56,9 @@ FAULTS = [
     ),
     Fault(
         "a gamma rate has a floor",
-        "emverify.families.independent:Gamma.invert_gradient",
-        "-self.shapes / gradient",
-        "-self.shapes / (gradient + 1e-9)",
+        "emverify.smooth.elementary_kernels:invert",
+        "-table[LOGARITHMIC, j] / mean",
+        "-table[LOGARITHMIC, j] / (mean + 1e-9)",
         ("solver-units",),
     ),
     Fault(
@@ -98,9 +98,9 @@ FAULTS = [
     ),
     Fault(
         "large logits overflow",
-        SOLVER + "methods.logits:_log_probabilities",
-        "values - values.max()",
-        "values + values.max()",
+        "emverify._solver.methods.logit_points:LogitPoint.__init__",
+        "values - values[",
+        "values + values[",
         ("solver-tails",),
     ),
     Fault(

@@ -80,15 +80,15 @@ FAULTS = [
     Fault(
         "a regularizer centred on the mirror point",
         "emverify.regularizers:Bregman.around",
-        "self.kernel.taylor(centre)[1]",
-        "self.kernel.taylor(-centre)[1]",
+        "self.kernel.value_and_gradient(centre)[1]",
+        "self.kernel.value_and_gradient(-centre)[1]",
         ("cor-3", "lemma-6"),
     ),
     Fault(
         "a regularizer that pulls away from the centre",
         "emverify.regularizers:Bregman.around",
-        "self.kernel.taylor(centre)[1]",
-        "1.1 * self.kernel.taylor(centre)[1]",
+        "self.kernel.value_and_gradient(centre)[1]",
+        "1.1 * self.kernel.value_and_gradient(centre)[1]",
         ("cor-3-refined",),
     ),
     Fault(

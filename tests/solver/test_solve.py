@@ -27,8 +27,9 @@ def test_tol_zero_takes_exactly_max_iter_steps():
 def test_passes_include_those_that_judge_the_end(monkeypatch):
     case, calls = instances.murray(), []
     problem = emverify.Problem(case.problem.family, case.problem.missing)
-    taylor = problem.conditional.taylor
-    monkeypatch.setattr(problem.conditional, "taylor", lambda theta: calls.append(theta) or taylor(theta))
+    for name in "taylor", "value_and_gradient":
+        evaluate = getattr(problem.conditional, name)
+        monkeypatch.setattr(problem.conditional, name, lambda x, f=evaluate: calls.append(x) or f(x))
     run = emverify.solve(problem, case.start)
     assert run.iterations + 1 < run.passes == len(calls)
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from counterparts import normal, scalars, schemes, sets
+from counterparts import curved, normal, scalars, schemes, sets
 from counterparts.likelihoods import custom, finite, product
 
 
@@ -27,7 +27,7 @@ def on_points(rng, method, outcomes, dimension, count):
 
 
 def on_surface(rng, method, outcomes, dimension):
-    return on(finite, sets.surface, parameters=max(dimension // 3, 1))(rng, method, outcomes, dimension)
+    return on(finite, curved.surface, parameters=max(dimension // 3, 1))(rng, method, outcomes, dimension)
 
 
 def black_box(rng, method, *size):
@@ -54,8 +54,8 @@ CASES = {
     "Finite on Polytope": (on(finite, sets.polytope), TABLES),
     "Finite on Points": (on_points, [(32, 6, 50), (512, 16, 5000)]),
     "Finite on Union": (on(finite, sets.union), TABLES),
-    "Finite on Curve, with bend": (on(finite, sets.curve, proved=True), TABLES),
-    "Finite on Curve, no bend": (on(finite, sets.curve, proved=False), TABLES),
+    "Finite on Curve, with bend": (on(finite, curved.proved_curve), TABLES),
+    "Finite on Curve, no bend": (on(finite, curved.curve), TABLES),
     "Finite on Surface": (on_surface, TABLES),
     "Gaussian on Affine": (on(normal.gaussian_hidden, sets.least_squares), MEANS),
     "Gaussian on Box": (on(normal.gaussian_hidden, sets.box), MEANS),

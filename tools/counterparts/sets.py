@@ -8,13 +8,12 @@ import math
 
 import numpy as np
 from scipy.linalg import null_space
-from scipy.optimize import brentq, minimize
+from scipy.optimize import minimize
 
 from emverify import constraints
 
 # As tight as they go: these methods stop on values, and so reach about six digits where `solve` has ten.
 OPTIONS = {"SLSQP": {"ftol": 1e-14}, "L-BFGS-B": {"ftol": 1e-14, "gtol": 1e-8}}
-GRID, SAMPLE = 513, 256  # the points that emverify's own searches look at
 
 
 def tilted(function):
@@ -137,71 +136,3 @@ def union(rng, model, method, count=3):
         return min(ends, key=lambda end: objective(end, tilt)[0])
 
     return constraints.Union(boxes), boxes[0].lower, lambda: step
-
-
-def curve(rng, model, method, proved):
-    """A helix. The plain step is Brent's method on the slope, at the best of a grid: it proves nothing."""
-    axes = rng.normal(size=(3, len(model.start))) / math.sqrt(len(model.start))
-
-    def path(u):
-        cos, sin = math.cos(u), math.sin(u)
-        return np.dot([cos, sin, u / 4], axes), np.dot([-sin, cos, 1 / 4], axes)
-
-    def slope(u, statistic):
-        point, velocity = path(u)
-        return (model.normaliser(point)[1] - statistic).dot(velocity)
-
-    grid = np.linspace(-6, 6, GRID)
-    table = np.array([path(u)[0] for u in grid])
-
-    def begin():
-        values = model.tabulate(table)
-
-        def step(theta, statistic):
-            best = (values - table.dot(statistic)).argmin()
-            try:
-                u = brentq(slope, grid[max(best - 1, 0)], grid[min(best + 1, GRID - 1)], (statistic,))
-            except ValueError:  # the slope has one sign at an end of the curve
-                u = grid[best]
-            return path(u)[0]
-
-        return step
-
-    return constraints.Curve(path, -6, 6, np.hypot(*axes[:2]) if proved else None), table[0], begin
-
-
-def surface(rng, model, method, parameters):
-    """A quadric. The plain step descends from the current point, and from a sample's best if it is lower."""
-    n, objective = len(model.start), tilted(model.normaliser)
-    flat, bent = rng.normal(size=(n, parameters)) / n**0.5, rng.normal(size=(n, parameters)) / (4 * n**0.5)
-
-    def chart(u):
-        return flat.dot(u) + bent.dot(u * u), flat + 2 * bent * u
-
-    def pulled_back(u, statistic):
-        point, jacobian = chart(u)
-        value, gradient = objective(point, statistic)
-        return value, gradient.dot(jacobian)
-
-    sample, bounds = rng.uniform(-1, 1, (SAMPLE, parameters)), [(-1, 1)] * parameters
-    table = np.array([chart(u)[0] for u in sample])
-
-    def begin():
-        values, u = model.tabulate(table), np.zeros(parameters)
-
-        def step(theta, statistic):
-            nonlocal u
-            sampled = values - table.dot(statistic)
-            starts = [u, sample[sampled.argmin()]] if sampled.min() < objective(theta, statistic)[0] else [u]
-            ends = [
-                minimize(
-                    pulled_back, start, (statistic,), method, True, bounds=bounds, options=OPTIONS[method]
-                )
-                for start in starts
-            ]
-            u = min(ends, key=lambda end: end.fun).x
-            return chart(u)[0]
-
-        return step
-
-    return constraints.Surface(chart, -np.ones(parameters), np.ones(parameters)), np.zeros(n), begin

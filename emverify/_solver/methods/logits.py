@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,14 +22,13 @@ from emverify._solver.capabilities import Capabilities, on_constraint
 from emverify._solver.loop import Method
 from emverify._solver.methods.derivatives import require_expansion
 from emverify._solver.methods.inexact import Inexact
+from emverify._solver.methods.logit_points import LogitPoint
 from emverify._solver.methods.proximal import STEP_OPTIONS, Proximal, ProximalMethod
 from emverify._solver.methods.scheme import StepSizes, checked_constraint
 from emverify.constraints import Constraint
 from emverify.missing import Grouped
-from emverify.smooth import Function, Smooth, Sum, Taylor, outside
+from emverify.smooth import FirstOrder, Smooth, Sum, Taylor, outside
 from emverify.ties import TieRule, nearest
-
-Expansion = tuple[Array, Array, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,15 +74,15 @@ class LogitProblem:
     @cached_property
     def objective(self) -> Smooth:
         """Minus the log-likelihood. Its Hessian is the observed information of all N observations."""
-        return Function(self._observed, self.dimension)
+        return _Observed(self)
 
     def loglik(self, theta: Any) -> float:
         """The log-likelihood of all the observations, which is minus infinity outside the domain."""
-        return -self.objective.taylor(self.objective.point("theta", theta))[0]
+        return -self.objective.value_and_gradient(self.objective.point("theta", theta))[0]
 
     def score(self, theta: Any) -> Array:
         """The gradient of `loglik`. Raises ValueError outside the domain."""
-        return -self.objective.taylor(self._inside(theta))[1]
+        return -self.objective.value_and_gradient(self._inside(theta))[1]
 
     def residual(self, theta: Any) -> float:
         """How far θ is from critical on the constraint set: zero if it is critical."""
@@ -91,19 +90,16 @@ class LogitProblem:
 
     def complete_information(self, theta: Any) -> Array:
         """I_c per observation: minus the Hessian of Q(·, θ) at θ. It need not be positive definite."""
-        theta = self._inside(theta)
-        return self._surrogate(self._expect(self._expand(theta)[0])[1], theta)[2] / self.count
+        point = self._at(self._inside(theta))
+        return point.complete_information(point.expected[1]) / self.count
 
     def missing_information(self, theta: Any) -> Array:
         """I_m per observation: the covariance of the complete-data score within the observed groups."""
-        values, gradients, _ = self._expand(self._inside(theta))
-        return self._scatter(gradients, *self._expect(values)[1:]) / self.count
+        return self._at(self._inside(theta)).missing_information() / self.count
 
     def around(self, centre: Array) -> tuple[Smooth, Array]:
         """K_y(centre‖·), as a regularizer: −Q less the objective, which then cancels from an EM step."""
-        filled = self._expect(self._expand(centre)[0])[1]
-        surrogate = Function(partial(self._surrogate, filled), self.dimension)
-        return Sum([(1.0, surrogate), (-1.0, self.objective)]), np.zeros(self.dimension)
+        return Sum([(1.0, _Surrogate(self, centre)), (-1.0, self.objective)]), np.zeros(self.dimension)
 
     @property
     def capabilities(self) -> Capabilities:
@@ -122,79 +118,81 @@ class LogitProblem:
         return method, method.start
 
     def _check(self, theta: Array, _centre: Array) -> None:
-        require_expansion("logits", self._expand, theta)
+        require_expansion("logits", lambda point: [part.copy() for part in self._expand(point)], theta)
 
     def _fisher(self, theta: Array) -> Array:
-        """The covariance of the complete-data score, which vanishes where θ no longer has an effect."""
-        values, gradients, _ = self._expand(theta)
-        return _centred_scores(np.exp(_log_probabilities(values)), gradients)[1]
+        return self._at(theta).fisher_information()
 
     def _inside(self, theta: Any) -> Array:
         theta = self.objective.point("theta", theta)
-        if not np.isfinite(self._expand(theta)[0]).all():
+        set_frozen(self, _last=(None, None))  # the user may have called `logits` since
+        if not self._at(theta).is_inside:
             raise ValueError(f"theta is outside the domain: the logits at {theta} are not all finite")
         return theta
 
-    def _expand(self, theta: Array) -> Expansion:
-        """The logits. A step asks for the same point several times, so the last answer is kept."""
-        key, expansion = vars(self).get("_last", (None, None))
+    def _at(self, theta: Array) -> LogitPoint:
+        """A step asks for the same point several times, so the last answer is kept."""
+        key, point = vars(self).get("_last", (None, None))
         if key != theta.tobytes():
-            size, n = len(self.missing.groups), self.dimension
-            parts = check_type(
-                "the result of logits", self.logits(theta.copy()), tuple | list, "three arrays"
-            )
-            expansion = tuple(as_float_array("each result of logits", part) for part in parts)
-            shapes, wanted = [part.shape for part in expansion], [(size,), (size, n), (size, n, n)]
-            if shapes != wanted:
-                raise ValueError(f"logits must return arrays of shapes {wanted}, but they have {shapes}")
-            set_frozen(self, _last=(theta.tobytes(), expansion))
-        return expansion
+            point = LogitPoint(*self._expand(theta), self.missing, self.count)
+            set_frozen(self, _last=(theta.tobytes(), point))
+        return point
 
-    def _expect(self, values: Array) -> tuple[float, Array, Array]:
-        """The E step: Σ count·(the group's log-normaliser), expected counts and conditional probabilities."""
-        groups, counts = self.missing.groups, self.missing.counts
-        tops = np.full(len(counts), values.min())
-        np.maximum.at(tops, groups, values)
-        weights = np.exp(values - tops[groups])
-        masses = np.maximum(np.bincount(groups, weights, len(counts)), 1)  # an empty group has count 0
-        probabilities = weights / masses[groups]
-        return float(counts.dot(tops + np.log(masses))), counts[groups] * probabilities, probabilities
+    def _expand(self, theta: Array) -> tuple[Array, Array, Array]:
+        """The user's own arrays, which their next call may overwrite: a copy can cost more than the call."""
+        set_frozen(self, _last=(None, None))
+        size, n = len(self.missing.groups), self.dimension
+        parts = check_type("the result of logits", self.logits(theta.copy()), (tuple, list), "three arrays")
+        expansion = [
+            part
+            if type(part) is np.ndarray and part.dtype == float
+            else as_float_array("each result of logits", part)
+            for part in parts
+        ]
+        shapes, wanted = [part.shape for part in expansion], [(size,), (size, n), (size, n, n)]
+        if shapes != wanted:
+            raise ValueError(f"logits must return arrays of shapes {wanted}, but they have {shapes}")
+        return expansion[0], expansion[1], expansion[2]
 
-    def _scatter(self, gradients: Array, filled: Array, probabilities: Array) -> Array:
-        means = np.zeros((len(self.missing.counts), self.dimension))
-        np.add.at(means, self.missing.groups, probabilities[:, None] * gradients)
-        scores = gradients - means[self.missing.groups]
-        return (scores.T * filled).dot(scores)
 
-    def _surrogate(self, filled: Array, theta: Array) -> Taylor:
-        """−Q: minus the log-likelihood of complete data with these counts."""
-        values, gradients, hessians = self._expand(theta)
-        if not np.isfinite(values).all():
+class _Observed(Smooth):
+    """Minus the log-likelihood."""
+
+    def __init__(self, problem: LogitProblem) -> None:
+        self.problem, self.dimension = problem, problem.dimension
+
+    def value_and_gradient(self, x: Array) -> FirstOrder:
+        point = self.problem._at(x)
+        if not point.is_inside:
+            return outside(self.dimension)[:2]
+        loglik, filled, _ = point.expected
+        return -loglik, point.surrogate(filled)[1]
+
+    def taylor(self, x: Array) -> Taylor:
+        point = self.problem._at(x)
+        if not point.is_inside:
             return outside(self.dimension)
-        logs = _log_probabilities(values)
-        probabilities = np.exp(logs)
-        scores, covariance = _centred_scores(probabilities, gradients)
-        excess = self.count * probabilities - filled
-        hessian = self.count * covariance + hessians.T.dot(excess)
-        return -filled.dot(logs), excess.dot(scores), hessian
+        information = point.complete_information(point.expected[1]) - point.missing_information()
+        return *self.value_and_gradient(x), information
 
-    def _observed(self, theta: Array) -> Taylor:
-        values, gradients, _ = self._expand(theta)
-        if not np.isfinite(values).all():
+
+class _Surrogate(Smooth):
+    """−Q(·, centre). A step comes back to its centre, to see that it has descended."""
+
+    def __init__(self, problem: LogitProblem, centre: Array) -> None:
+        self.problem, self.dimension = problem, problem.dimension
+        point = problem._at(centre)
+        self.filled = point.expected[1]
+        self.key, self.at_centre = centre.tobytes(), point.surrogate(self.filled)
+
+    def value_and_gradient(self, x: Array) -> FirstOrder:
+        if x.tobytes() == self.key:
+            return self.at_centre
+        point = self.problem._at(x)
+        return point.surrogate(self.filled) if point.is_inside else outside(self.dimension)[:2]
+
+    def taylor(self, x: Array) -> Taylor:
+        point = self.problem._at(x)
+        if not point.is_inside:
             return outside(self.dimension)
-        shifted = values - values.max()
-        seen, filled, probabilities = self._expect(shifted)
-        _, gradient, complete = self._surrogate(filled, theta)
-        value = self.count * np.log(np.exp(shifted).sum()) - seen
-        return value, gradient, complete - self._scatter(gradients, filled, probabilities)
-
-
-def _log_probabilities(values: Array) -> Array:
-    shifted = values - values.max()
-    return shifted - np.log(np.exp(shifted).sum())
-
-
-def _centred_scores(probabilities: Array, gradients: Array) -> tuple[Array, Array]:
-    """The outcomes' scores, and their covariance."""
-    scores = gradients - probabilities.dot(gradients)
-    return scores, (scores.T * probabilities).dot(scores)
+        return *point.surrogate(self.filled), point.complete_information(self.filled)

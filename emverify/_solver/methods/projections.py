@@ -19,7 +19,7 @@ from emverify.constraints import Constraint, Optimum
 from emverify.families import Family, restrict
 from emverify.families.family import Derived, require_minimal
 from emverify.missing import Observation
-from emverify.smooth import Taylor, outside
+from emverify.smooth import FirstOrder, Smooth, Taylor, outside
 from emverify.smooth.minimise import Region, descent
 
 
@@ -86,7 +86,7 @@ class DataSet:
     def condition(self, family: Family) -> Observation:
         if family is not self.family:
             raise ValueError("family must be the one that the data set was made for")
-        return Observation(family, Derived(self._taylor, family.interior, self._hidden), self.count)
+        return Observation(family, Derived(_Nearness(self), family.interior, self._hidden), self.count)
 
     @cached_property
     def _hidden(self) -> Array:
@@ -101,14 +101,28 @@ class DataSet:
         held = np.ascontiguousarray(np.column_stack([self._hidden.T, theta @ self._hidden]))
         return descent(self.family, Region(held, len(held)))(theta, self._tilt)
 
-    def _taylor(self, theta: Array) -> Taylor:
-        """`ψ(θ) − KL(data set ‖ p_θ)`, which is to em what ψ_y is to EM."""
-        point, hidden = self._project(theta), self._hidden
+
+class _Nearness(Smooth):
+    """`ψ(θ) − KL(data set ‖ p_θ)`, which is to em what ψ_y is to EM."""
+
+    def __init__(self, data: DataSet) -> None:
+        self.data, self.family, self.dimension = data, data.family, data.family.dimension
+
+    def value_and_gradient(self, x: Array) -> FirstOrder:
+        return self._from_projection(x, self.data._project(x))
+
+    def taylor(self, x: Array) -> Taylor:
+        point, hidden = self.data._project(x), self.data._hidden
         if math.isnan(point[0]):
-            return outside(len(theta))
-        value, mean, information = self.family.taylor(point)
-        precision = hidden.T @ np.linalg.solve(information, hidden)
-        return value + (theta - point).dot(self._tilt), mean, hidden @ np.linalg.solve(precision, hidden.T)
+            return outside(len(x))
+        precision = hidden.T @ np.linalg.solve(self.family.taylor(point)[2], hidden)
+        return *self._from_projection(x, point), hidden @ np.linalg.solve(precision, hidden.T)
+
+    def _from_projection(self, theta: Array, point: Array) -> FirstOrder:
+        if math.isnan(point[0]):
+            return outside(len(theta))[:2]
+        value, mean = self.family.value_and_gradient(point)
+        return value + (theta - point).dot(self.data._tilt), mean
 
 
 class GapPair(NamedTuple):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,11 +20,12 @@ from emverify._solver.probes import Probes
 from emverify._solver.termination import classify_termination, objective_status
 from emverify.constraints import Constraint
 from emverify.regularizers import Regularizer, quadratic
-from emverify.smooth import Smooth
+from emverify.smooth import Curvature, Function, Smooth, Taylor
 from emverify.ties import TieRule, nearest
 
 STEP_OPTIONS = ("step_sizes", "inexact", "ties")
 LARGE = 64  # an objective above this is scaled down to about 1, where Newton's tolerances are set
+REMEMBERED = 8  # points: a step's start outlasts the iterations of Newton's method, as a rule
 PERTURBATION = 1 / 16  # relative: where a run stayed at its start, derivatives are checked this far from it
 
 
@@ -82,6 +83,21 @@ class Proximal:
             require_functions("regularizer", around[0], x)
 
 
+class _Remembered(Smooth):
+    """A user's function for one run, which asks for each iterate as it ends one step and starts the next."""
+
+    def __init__(self, function: Smooth) -> None:
+        self.function, self.dimension = function, function.dimension
+        self._from_bytes = lru_cache(REMEMBERED)(lambda key: function.taylor(np.frombuffer(key)))
+
+    def taylor(self, x: Array) -> Taylor:
+        return self._from_bytes(x.tobytes())
+
+    @property
+    def curvature(self) -> Curvature:
+        return self.function.curvature
+
+
 class ProximalMethod:
     def __init__(
         self,
@@ -95,19 +111,22 @@ class ProximalMethod:
     ) -> None:
         """`check(x, centre)` raises for a wrong derivative. `information` is that of any complete data."""
         terms = [(problem.regularizer, Schedule.of("step_sizes", step_sizes))]
-        self.scheme = Scheme(problem.objective, terms, problem.constraint, ties, inexact)
+        is_users = isinstance(problem.objective, Function)
+        self.objective = _Remembered(problem.objective) if is_users else problem.objective
+        self.scheme = Scheme(self.objective, terms, problem.constraint, ties, inexact)
         self.problem, self.check, self.information = problem, check, information
         self.start = checked_start(start, problem.constraint)
         with np.errstate(all="ignore"):
             check(self.start, self.start)
 
     def evaluate(self, x: Array) -> tuple[float, float]:
-        value = float(self.problem.objective.taylor(x)[0]) if np.abs(x).max() < OVERFLOWING else math.nan
+        is_bounded = math.hypot(*x.tolist()) < OVERFLOWING
+        value = float(self.objective.value_and_gradient(x)[0]) if is_bounded else math.nan
         return -value, value
 
     def advance(self, x: Array, value: float) -> Array:
         # Without convexity, Newton's method must reach a residual that rounding denies to large objectives.
-        large = abs(value) > LARGE and self.problem.objective.convexity < 0
+        large = abs(value) > LARGE and not self.problem.objective.is_convex
         unit = 2.0 ** -math.frexp(value)[1] if large else 1.0
         return self.scheme.advance(x, self.problem.regularizer.around(x), unit)
 

@@ -86,11 +86,15 @@ class Scheme:
 
         The whole subproblem is multiplied by `unit`, which moves no minimiser.
         """
-        around = [first, *(regularizer.around(x) for regularizer, _ in self.terms[1:])]
-        weights = [unit * (1 / schedule.at(self.k)) for _, schedule in self.terms]
+        weight = unit * (1 / self.terms[0][1].at(self.k))
+        penalties: Penalties = ((weight, first[0]),)
+        tilt = weight * first[1]
+        for regularizer, schedule in self.terms[1:]:
+            weight = unit * (1 / schedule.at(self.k))
+            penalty, part = regularizer.around(x)
+            penalties += ((weight, penalty),)
+            tilt = tilt + weight * part
         self.k += 1
-        penalties = tuple((weight, function) for weight, (function, _) in zip(weights, around, strict=True))
-        tilt: Any = sum(weight * part for weight, (_, part) in zip(weights, around, strict=True))
         function, minimise = subproblem = self._subproblem(unit, penalties)
         optimum = minimise(x, tilt)
         point = self._choose(optimum, x)
@@ -142,7 +146,7 @@ class Scheme:
         assert self._rng is not None
         regularizer, step_size = Sum(penalties), 1 / penalties[0][0]
         direction = inexact.direction(self._rng, len(x))
-        gradient = regularizer.taylor(exact)[1] - tilt
+        gradient = regularizer.value_and_gradient(exact)[1] - tilt
         size = min(inexact.allowance(self.k, step_size, 0 * gradient, gradient), 2 * math.hypot(*gradient))
         for _ in range(MAX_TRIALS):
             size /= 2
@@ -150,16 +154,16 @@ class Scheme:
             if math.isnan(point[0]) or _rises(function, tilt, x, point):
                 continue
             if size <= inexact.allowance(
-                self.k, step_size, size * direction, regularizer.taylor(point)[1] - tilt
+                self.k, step_size, size * direction, regularizer.value_and_gradient(point)[1] - tilt
             ):
                 return point
         return exact
 
 
 def _rises(function: Smooth, tilt: Array, old: Array, new: Array) -> bool:
-    before = function.taylor(old)[0]
+    before = function.value_and_gradient(old)[0]
     rounding = TIED * (1 + abs(before) + np.abs(tilt).dot(np.abs(old)))
-    return bool(function.taylor(new)[0] - before - tilt.dot(new - old) > rounding)
+    return bool(function.value_and_gradient(new)[0] - before - tilt.dot(new - old) > rounding)
 
 
 def checked_start(start: Any, constraint: Constraint) -> Array:
