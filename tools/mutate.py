@@ -61,7 +61,7 @@ def judge(mutants: list[Mutant], suites: list[Suite]) -> dict[Mutant, tuple[str,
             tests = workspace.collect(suite)
             if not tests:
                 raise RuntimeError(f"pytest collects nothing from {', '.join(suite.folders)}")
-            # The library's own promises are short and aimed at one part, so a culprit is cheapest to find there.
+            # The library's own promises are short, so a culprit is cheapest to find there.
             tests.sort(key=lambda test: "_promises/" not in test)
             alive = [mutant for mutant in mutants if mutant not in killed]
             for mutant, test in kills(tests, alive, partial(workspace.run, suite)):

@@ -112,10 +112,14 @@ def lowest(points: Sequence[Array], values: Sequence[float], tilt: Array, is_glo
     ranked = sorted((i for i in range(len(points)) if math.isfinite(values[i])), key=values.__getitem__)
     if len(ranked) < 2:
         return Optimum([points[i] for i in ranked], is_global)
-    best = ranked[0]
-    level = values[best] + TIED * (1 + abs(values[best]) + np.abs(tilt).dot(np.abs(points[best])))
+    level = tie_level(points[ranked[0]], values[ranked[0]], tilt)
     tied = [points[i] for i in ranked if values[i] <= level]
     return Optimum(_distinct(tied) if len(tied) > 1 else tied, is_global)
+
+
+def tie_level(point: Array, value: float, tilt: Array) -> float:
+    """The highest tilted value that ties with `value`, which is that of `point`."""
+    return value + TIED * (1 + abs(value) + np.abs(tilt).dot(np.abs(point)))
 
 
 def touching(x: Array) -> float:

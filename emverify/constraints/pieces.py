@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from emverify._core.limits import check_coordinates
-from emverify._core.numerics import FEASIBLE, Array
+from emverify._core.numerics import Array
 from emverify._core.validation import check_type, set_frozen
-from emverify.constraints.constraint import Constraint, Minimiser, Optimum, lowest
+from emverify.constraints.constraint import Constraint, Minimiser, Optimum, lowest, tie_level
 from emverify.smooth import Smooth
 from emverify.smooth.minimise import Region
 
@@ -30,10 +30,9 @@ class Points(Constraint):
 
         def minimise(start: Array, tilt: Array) -> Optimum:
             values = untilted - self.points.dot(tilt)
-            least = values.item(values.argmin())
-            # Only these can tie, by a wide margin, so that `lowest` need not sort the rest.
-            (near,) = (values <= least + FEASIBLE * (1 + abs(least) + abs(tilt).dot(abs(start)))).nonzero()
-            rows = near.tolist()
+            best = values.argmin()
+            # Only these can tie, so that `lowest` need not sort the rest.
+            rows = (values <= tie_level(self.points[best], values.item(best), tilt)).nonzero()[0].tolist()
             return lowest(
                 [self.points[i].copy() for i in rows], [values.item(i) for i in rows], tilt, is_global=True
             )

@@ -106,7 +106,8 @@ class Surface(Constraint):
                 best, least = u, gap
             if gap <= TIED * (self._extent + math.hypot(*x)):
                 break
-        return best
+        # A descent ends within the rounding of its start, which is far more than that at a fold.
+        return next(iter(distance.descend(best)), best)
 
     def _contains(self, x: Array) -> bool:
         # The nearest samples nearly always lead to a point of the surface, without a whole projection.

@@ -26,4 +26,5 @@ def test_a_repeated_statistic(evidence: Evidence) -> None:
     logits = path.sum(axis=1, keepdims=True)
     matched = [oracle.complete.mean(new) - oracle.conditional.mean(old) for old, new in pairwise(logits)]
     evidence.equal("each unconstrained M step's residual", matched, 0, CRITICALITY)
+    evidence.equal("θ₁ − θ₂", path[:, 0] - path[:, 1], [2 * (-1) ** k for k in range(41)], LOCATED)
     evidence.equal("the last two iterates", path[-2:], [[-1, 1], [1, -1]], LOCATED)

@@ -55,7 +55,7 @@ def _visits(
         moves.append(x - start)
         if len(moves) > MAX_VISITS:
             raise _Enough
-        return value(x - start) + tilt @ (x - start), gradient + tilt, np.diag(curvatures)
+        return float(value(x - start) + tilt @ (x - start)), gradient + tilt, np.diag(curvatures)
 
     with suppress(_Enough), np.errstate(all="ignore"):
         minimise(expand, *Region.everywhere(n), settled, tilt, start.copy(), np.full(n, sizes))
@@ -121,7 +121,7 @@ def test_bounds_hold_exactly(seed: int, evidence: Evidence) -> None:
 
     def expand(point: Array) -> Taylor:
         visited.append(point)
-        return point @ point / 2, point, np.eye(8)
+        return float(point @ point) / 2, point, np.eye(8)
 
     minimise(expand, *Box(-np.inf, upper).region, 0.0, tilt, x, tilt)
     evidence.that("no point is beyond a bound", (np.array([*visited, x]) <= upper).all())

@@ -79,7 +79,7 @@ def test_a_face_must_attract(seed: int, evidence: Evidence) -> None:
         objective.term_sizes(point * [1, sign])
         for objective, sign in zip(objectives, (np.sign(unit), 1), strict=True)
     ]
-    evidence.equal("the refit's rounding has no unit", *sizes, FEASIBLE)
+    evidence.equal("the refit's rounding has no unit", sizes[0], sizes[1], FEASIBLE)
 
 
 @solver_faces.for_all(SEEDS, fraction=0.02)

@@ -158,7 +158,8 @@ def _counted(problem: Problem, start: Any, evidence: Evidence, **options: Any) -
 def test_every_probe_is_a_pass(seed: int, evidence: Evidence) -> None:
     """These runs end by a search for an edge, by a refit on a face, by a ray and by a step that fails."""
     for kind in "all_censored", "zero_count_tied_to_a_sum", "custom_coin":
-        _counted(*Construction(kind, seed, False).answer[:2], evidence)
+        problem, start = Construction(kind, seed, False).answer[:2]
+        _counted(problem, start, evidence)
     values = np.random.default_rng(seed).uniform(1, 2, (2, 1))
     _counted(Problem(Gamma([1]), Hidden(values)), [-1], evidence, step_sizes=0.5)
     for sample, status in ([[1], [2]], "nonfinite"), ([[1]], "unbounded"):

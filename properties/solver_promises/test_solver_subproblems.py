@@ -4,6 +4,7 @@
 # mypy: disable-error-code="arg-type"
 
 from contextlib import ExitStack
+from typing import Any
 from unittest import mock
 
 import numpy as np
@@ -51,7 +52,7 @@ def test_the_compiled_step(seed: int, evidence: Evidence) -> None:
     axes = np.linalg.qr(rng.normal(size=(DIMENSION, DIMENSION)))[0]
     penalty = axes * rng.uniform(1, 3, DIMENSION) @ axes.T
 
-    def conditional(theta: Array) -> tuple[float, ...]:
+    def conditional(theta: Array) -> tuple[Any, ...]:
         halves = (_moments(statistics[first::2], theta) for first in (0, 1))
         return tuple((one + other) / 2 for one, other in zip(*halves, strict=True))
 
@@ -59,9 +60,10 @@ def test_the_compiled_step(seed: int, evidence: Evidence) -> None:
     complete, within = _moments(statistics, start), conditional(start)
     quadratic = start @ penalty @ start / 2, penalty @ start, penalty
     for got, *terms in zip(subproblem.taylor(start), complete, within, quadratic, strict=True):
-        evidence.equal("its expansion", got, terms[0] + (1 / size - 1) * terms[1] + terms[2])
+        evidence.equal("its expansion", got, np.tensordot([1, 1 / size - 1, 1], terms, 1))
     x, function = start.copy(), subproblem.finite_sum
     assert function is not None
+    assert region is not None
     small.step(*function, *region, x)
     pull = (conditional(x)[1] - within[1]) / size + penalty @ (x - start)
     evidence.equal(

@@ -38,11 +38,13 @@ print("child ended with", child.exitcode, file=sys.stderr)
 
 
 def started(*arguments, **options):
-    def heed_interrupts():  # a shell's background jobs ignore them
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*COMMAND, *arguments], text=True, preexec_fn=heed_interrupts, **pipes | options)
+    # A shell's background jobs ignore interrupts. A child inherits that, but not a handler.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen([*COMMAND, *arguments], text=True, **pipes | options)
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)

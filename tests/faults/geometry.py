@@ -48,13 +48,6 @@ FAULTS = [
         ("lemma-10", "rem-20"),
     ),
     Fault(
-        "Newton's method stops early",
-        "emverify.smooth.minimise:_newton",
-        "SETTLED, tilt",
-        "1e-4, tilt",
-        ("thm-5", "rem-20-5"),
-    ),
-    Fault(
         "a run on a set that is not convex refuses every step",
         "emverify._solver.methods.scheme:Scheme.advance",
         "not optimum.is_global and _rises(function, tilt, x, point)",

@@ -91,7 +91,7 @@ FAULTS = [
     ),
     Fault(
         "a kept Hessian is trusted like a new one",
-        "emverify.smooth.secant:SecantDescent._form_hessian",
+        "emverify.smooth.secant:SecantDescent._keep",
         "CRITICALITY / 2 / math.sqrt(largest)",
         "math.sqrt(SETTLED)",
         ("solver-large",),
@@ -105,7 +105,7 @@ FAULTS = [
     ),
     Fault(
         "the smallest unit sets how exact a large step is",
-        "emverify.smooth.secant:SecantDescent._form_hessian",
+        "emverify.smooth.secant:SecantDescent._keep",
         "sum(axis=1).max()",
         "sum(axis=1).min()",
         ("solver-large",),

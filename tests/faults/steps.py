@@ -12,7 +12,7 @@ FAULTS = [
         "emverify._core.kernels.newton:newton",
         "length <= settled",
         "length <= 1e-2",
-        ("rem-5", "prop-1", "prop-4", "thm-3", "cor-4"),
+        ("rem-5", "prop-1", "prop-4", "thm-3", "cor-4", "thm-5", "rem-20-5"),
     ),
     Fault(
         "an active constraint is never released",

@@ -86,14 +86,13 @@ class Scheme:
 
         The whole subproblem is multiplied by `unit`, which moves no minimiser.
         """
-        weight = unit * (1 / self.terms[0][1].at(self.k))
-        penalties: Penalties = ((weight, first[0]),)
-        tilt = weight * first[1]
-        for regularizer, schedule in self.terms[1:]:
+        penalties: Penalties = ()
+        tilt: Any = None
+        for regularizer, schedule in self.terms:
+            penalty, part = regularizer.around(x) if penalties else first
             weight = unit * (1 / schedule.at(self.k))
-            penalty, part = regularizer.around(x)
+            tilt = tilt + weight * part if penalties else weight * part
             penalties += ((weight, penalty),)
-            tilt = tilt + weight * part
         self.k += 1
         function, minimise = subproblem = self._subproblem(unit, penalties)
         optimum = minimise(x, tilt)
