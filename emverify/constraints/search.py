@@ -45,14 +45,14 @@ class CurveSearch:
     def __init__(
         self, path: Callable[[float], Any], grid: Grid, bend: Array | None, function: Smooth
     ) -> None:
-        from emverify.constraints.curve_kernels import measure, measure_grid
+        from emverify.constraints.curve_kernels import floor, grid_floors, measure, measure_grid
 
         self.path, self.grid, self.function = path, grid, function
         self.provable = bend is not None
         self.bends = np.zeros(function.dimension) if bend is None else bend
-        self.bend, self.convexity = math.hypot(*self.bends), function.convexity
-        self.width = float(grid.u[1] - grid.u[0])
-        self.measure = measure
+        bounds = math.hypot(*self.bends), float(function.convexity)
+        self.measure, self.floor = measure, partial(floor, *bounds)
+        self.grid_floors = partial(grid_floors, *bounds, float(grid.u[1] - grid.u[0]))
         self.measure_grid = partial(
             measure_grid, *function.tabulate(grid.points, with_gradients=True), self.bends, *grid[1:]
         )
@@ -73,9 +73,7 @@ class CurveSearch:
             return [], False
         gap = ALGEBRAIC * (1 + abs(best) + float(np.abs(tilt).dot(np.abs(points[least]))))
         if self.provable:
-            bent = np.minimum(self._least_curvature(table[2], table[3], self.width), 0) * (self.width**2 / 8)
-            rivals = ~(values - np.abs(slopes) * (self.width / 2) + bent > best + gap)
-            opened = (rivals[:-1] | rivals[1:]).nonzero()[0].tolist()
+            opened = (~(self.grid_floors(table) > best + gap)).nonzero()[0].tolist()
         else:
             opened = ((slopes[:-1] <= 0) & (slopes[1:] >= 0)).nonzero()[0].tolist()
         at = {
@@ -142,25 +140,4 @@ class CurveSearch:
         return seen[root]._replace(slope=0.0)
 
     def _floor(self, left: Node, right: Node) -> float:
-        """A lower bound on φ between two nodes. Each covers its half, or all if the other is not finite."""
-        if not self.provable:
-            return -math.inf
-        both = math.isfinite(left.value) and math.isfinite(right.value)
-        width = (right.u - left.u) * (1 if both else 2)
-        floors = []
-        for node, slope in ((left, left.slope), (right, -right.slope)):
-            if math.isfinite(node.value):
-                curvature = self._least_curvature(node.speed, node.sag, width)
-                s = min(max(-slope / curvature, 0.0), width / 2) if curvature > 0 else width / 2
-                floors.append(node.value + min(slope * s + curvature * s**2 / 2, 0.0))
-        return min(floors, default=-math.inf)
-
-    def _least_curvature(self, speed: Any, sag: Any, width: float) -> Any:
-        """A `c` with `φ(u + s) ≥ φ(u) + φ'(u)·s + c·s²/2` for `|s| ≤ width/2`.
-
-        The function lies above its tangent plus `convexity·|δ|²/2`, and the curve leaves its own tangent
-        by at most `bend·s²/2`, which the gradient turns into at most `sag·s²/2`.
-        """
-        drift = self.bend * width / 4
-        mean_speed = (speed - drift) * (speed > drift) if self.convexity > 0 else speed + drift
-        return self.convexity * mean_speed**2 - sag
+        return self.floor(right.u - left.u, left[1:5], right[1:5]) if self.provable else -math.inf

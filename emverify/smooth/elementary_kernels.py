@@ -96,3 +96,15 @@ def invert(table: Array, lower: Array, upper: Array, tilt: Array, x: Array) -> N
             for k in range(len(x)):
                 x[k] = np.nan
             return
+
+
+@kernel()
+def step(complete: Array, conditional: Array, constant: float, lower: Array, upper: Array, x: Array) -> float:
+    """Give the log-likelihood per observation at `x`, and move `x` by one E and one M step."""
+    statistic, nothing = np.empty(len(x)), complete[:0]
+    normaliser = expand(complete, 0.0, nothing, x, statistic, nothing)
+    if not np.isfinite(normaliser):
+        return -np.inf
+    loglik = expand(conditional, constant, nothing, x, statistic, nothing) - normaliser
+    invert(complete, lower, upper, statistic, x)
+    return loglik

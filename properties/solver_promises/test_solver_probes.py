@@ -130,8 +130,11 @@ class _Failing(Constraint):
 
 
 def _counted(problem: Problem, start: Any, evidence: Evidence, **options: Any) -> Run:
+    from emverify.smooth import elementary_kernels
+
     counted = (
         (Observation, "expect"),
+        (elementary_kernels, "step"),
         (Sum, "taylor"),
         (NearlyFlatSum, "taylor"),
         (NearlyFlatSum, "term_sizes"),
@@ -139,9 +142,9 @@ def _counted(problem: Problem, start: Any, evidence: Evidence, **options: Any) -
     calls: list[Any] = []
 
     def spy(method: Callable[..., Any]) -> Callable[..., Any]:
-        def call(owner: Any, x: Array) -> Any:
+        def call(owner: Any, *arguments: Any) -> Any:
             calls.append(owner)
-            return method(owner, x)
+            return method(owner, *arguments)
 
         return call
 
@@ -149,7 +152,7 @@ def _counted(problem: Problem, start: Any, evidence: Evidence, **options: Any) -
         for owner, name in counted:
             stack.enter_context(mock.patch.object(owner, name, spy(getattr(owner, name))))
         run = solve(problem, start, max_iter=200, **options)
-    passes = sum(isinstance(owner, Observation) or owner.terms == problem.objective.terms for owner in calls)
+    passes = sum(not isinstance(owner, Sum) or owner.terms == problem.objective.terms for owner in calls)
     evidence.that(f"{run.passes} passes are reported, and {passes} were made", run.passes == passes)
     return run
 

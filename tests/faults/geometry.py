@@ -56,7 +56,7 @@ FAULTS = [
     ),
     Fault(
         "a worse branch counts as a tie",
-        "emverify.constraints.constraint:lowest",
+        "emverify.constraints.constraint:tie_level",
         "TIED * (",
         "0.1 * (",
         ("prop-6",),

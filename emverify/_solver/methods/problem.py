@@ -20,7 +20,14 @@ from emverify._solver.methods.scheme import (
     checked_constraint,
     checked_start,
 )
-from emverify._solver.methods.steps import CompiledSteps, GeneralSteps, PlainSteps, SecantSteps, Steps
+from emverify._solver.methods.steps import (
+    ClosedFormSteps,
+    CompiledSteps,
+    GeneralSteps,
+    PlainSteps,
+    SecantSteps,
+    Steps,
+)
 from emverify._solver.probes import Probes
 from emverify._solver.termination import Landscape, classify_termination
 from emverify.constraints import Constraint
@@ -160,8 +167,9 @@ class Problem:
             return None
         groups, region = self.conditional.finite_sum, self.constraint.region
         if groups is None:
-            is_em = sizes.sizes == [1.0] and penalty is None
-            return PlainSteps(self.observation, region, self.distance) if is_em else None
+            if sizes.sizes != [1.0] or penalty is not None:
+                return None
+            return self._closed_form_steps or PlainSteps(self.observation, region, self.distance)
 
         def subproblem(k: int) -> FiniteSum:
             quadratic = NO_MATRIX if penalty is None else self._spare_curvature / penalty.at(k)
@@ -174,6 +182,11 @@ class Problem:
         if is_constant and sizes.at(0) <= LONG_STEP:
             return CompiledSteps(self.observation, function, region, scheme, self.distance)
         return None
+
+    @cached_property
+    def _closed_form_steps(self) -> Steps | None:
+        assert isinstance(self.constraint, Convex)
+        return ClosedFormSteps.of(self.observation, self.constraint.region, self.distance)
 
     @cached_property
     def _spare_curvature(self) -> Array:

@@ -49,6 +49,27 @@ class PlainSteps(Steps):
         self.advance = descent(observation.family, region)
 
 
+class ClosedFormSteps(Steps):
+    """EM itself for Poisson or gamma variables on a box: one call evaluates a point and finds the next."""
+
+    def __init__(self, step: Callable[[Array], float], count: float, distance: Distance) -> None:
+        self.evaluate, self.advance, self.distance = _evaluating(step, count), _already_found, distance
+
+    @classmethod
+    def of(cls, observation: Observation, region: Region, distance: Distance) -> "ClosedFormSteps | None":
+        complete, conditional = observation.family.elementary, observation.conditional.elementary
+        if complete is None or conditional is None or not complete.is_separable or len(conditional.quadratic):
+            return None
+        if (bounds := region.bounds()) is None:
+            return None
+        from emverify.smooth.elementary_kernels import step
+
+        constant = float(conditional.constant - complete.constant)
+        return cls(
+            partial(step, complete.table, conditional.table, constant, *bounds), observation.count, distance
+        )
+
+
 class CompiledSteps(Steps):
     """Equal steps for a small finite family on a convex set: one call evaluates a point and finds the next.
 
@@ -66,13 +87,8 @@ class CompiledSteps(Steps):
         from emverify._core.kernels import small
 
         self.observation, self.function, self.make_scheme = observation, function, scheme
-        step, count = partial(small.step, *function, *region), observation.count
-
-        def evaluate(theta: Array) -> tuple[float, Array]:
-            following = theta.copy()
-            return count * step(following), following
-
-        self.evaluate, self.distance = evaluate, distance
+        self.evaluate = _evaluating(partial(small.step, *function, *region), observation.count)
+        self.distance = distance
         self.advance = _already_found if function.is_convex else self.or_general_step
 
     @cached_property
@@ -87,6 +103,16 @@ class CompiledSteps(Steps):
     def record(self, run: Run) -> Run:
         is_long = self.function.conditional < 0  # the subproblem is then not known to be convex
         return replace(run, global_steps=False) if is_long and run.iterations else run
+
+
+def _evaluating(step: Callable[[Array], float], count: float) -> Callable[[Array], tuple[float, Array]]:
+    """`step` gives the log-likelihood per observation at its argument, and moves that to the next iterate."""
+
+    def evaluate(theta: Array) -> tuple[float, Array]:
+        following = theta.copy()
+        return count * step(following), following
+
+    return evaluate
 
 
 def _already_found(theta: Array, following: Array) -> Array:
