@@ -3,8 +3,9 @@
     python tools/mutate.py --seed N --count K [--json]
 
 Mutants are drawn uniformly from every operator, numeric operand and call of min, max, exp or log in the
-families, maps, constraints, solver, kernels and channel. A test kills one by failing, crashing or hanging.
-Some survivors change no answer: that is for the reader to judge. It needs Linux or macOS.
+families, maps, constraints, smooth functions, solver, kernels and channel. A test kills one by failing,
+crashing or hanging. Some survivors change no answer: that is for the reader to judge.
+It needs Linux or macOS.
 
 mutmut switches mutants inside Python wrappers, which numba cannot compile, and cosmic-ray runs the whole
 suite for each one. So the edits are made here.
@@ -27,11 +28,7 @@ from mutation.search import kills
 from mutation.workspace import Suite, Workspace
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCES = [
-    "_core/kernels/*.py",
-    *(f"smooth/{name}.py" for name in ("blocked", "covariance", "finite", "secant")),
-    *(f"{package}/**/*.py" for package in ("_solver", "channel", "constraints", "families", "missing")),
-]
+PACKAGES = "_core/kernels", "_solver", "channel", "constraints", "families", "missing", "smooth"
 SUITES = [
     Suite(
         "properties",
@@ -48,7 +45,7 @@ SUITES = [
 
 
 def draw(seed: int, count: int) -> list[Mutant]:
-    files = sorted(file for pattern in SOURCES for file in (ROOT / "emverify").glob(pattern))
+    files = sorted(file for package in PACKAGES for file in (ROOT / "emverify" / package).rglob("*.py"))
     return random.Random(seed).sample(list(all_mutants(ROOT, files)), count)
 
 
