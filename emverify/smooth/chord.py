@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from emverify._core.kernels.modes import summing
-from emverify._core.numerics import ALGEBRAIC, FEASIBLE, TIED, Array
+from emverify._core.numerics import ALGEBRAIC, FEASIBLE, TIED, Array, scaled
 from emverify.smooth.functions import Smooth
 from emverify.smooth.regions import Region
 
@@ -87,7 +87,7 @@ class ChordMethod:
                 continue
             x, previous = point, length
             if not is_feasible:
-                x = self._enter(self.face.held | self._broken(point), point)
+                x = self._enter(self.face.held | (self._excess(point) > 0), point)
             elif length <= ALGEBRAIC:
                 if not len(self.face.normals):
                     return point
@@ -113,11 +113,12 @@ class ChordMethod:
         if not self.face.is_regular:
             return None
         x = self.face.nearest(self.face.nearest(x))  # the second time, a box's bounds are met exactly
-        broken = self._broken(x) & ~held
+        # A row that has just been released is still met as an equality, so rounding can break it.
+        broken = (self._excess(x) > scaled(TIED, x)) & ~held
         return self._enter(held | broken, x) if broken.any() else x
 
-    def _broken(self, x: Array) -> NDArray[np.bool_]:
-        return self.region.rows[:, :-1].dot(x) > self.region.rows[:, -1]
+    def _excess(self, x: Array) -> Array:
+        return self.region.rows[:, :-1].dot(x) - self.region.rows[:, -1]
 
 
 @summing

@@ -99,12 +99,20 @@ def invert(table: Array, lower: Array, upper: Array, tilt: Array, x: Array) -> N
 
 
 @kernel()
-def step(complete: Array, conditional: Array, constant: float, lower: Array, upper: Array, x: Array) -> float:
+def step(
+    complete: Array,
+    constant: float,
+    conditional: Array,
+    log_weight: float,
+    lower: Array,
+    upper: Array,
+    x: Array,
+) -> float:
     """Give the log-likelihood per observation at `x`, and move `x` by one E and one M step."""
     statistic, nothing = np.empty(len(x)), complete[:0]
-    normaliser = expand(complete, 0.0, nothing, x, statistic, nothing)
+    normaliser = expand(complete, constant, nothing, x, statistic, nothing)
     if not np.isfinite(normaliser):
         return -np.inf
-    loglik = expand(conditional, constant, nothing, x, statistic, nothing) - normaliser
+    loglik = expand(conditional, log_weight, nothing, x, statistic, nothing) - normaliser
     invert(complete, lower, upper, statistic, x)
     return loglik

@@ -7,5 +7,8 @@ CLAIMS = (
     "problem-membership",
     "problem-curves",
     "problem-surfaces",
+    "problem-regions",
+    "problem-functions",
+    "problem-derivatives",
     "problem-limits",
 )

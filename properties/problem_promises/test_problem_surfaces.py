@@ -115,5 +115,9 @@ def test_the_objective_of_a_descent(seed: int, evidence: Evidence) -> None:
     slope, curvature = along(tilted, u, direction)
     evidence.that("the multiple is positive", objective.unit > 0)
     evidence.equal("the value", value, tilted(u))
+    level, slopes = objective.pulled_back.value_and_gradient(u)
+    evidence.equal(
+        "the same without the Hessian", np.append(level, slopes) / objective.unit, [value, *gradient]
+    )
     evidence.equal("the slope", gradient @ direction, slope, FIRST_DIFFERENCE)
     evidence.equal("the curvature", direction @ hessian @ direction, curvature, SECOND_DIFFERENCE)

@@ -44,6 +44,7 @@ def test_the_quasi_newton_step_is_that_of_bfgs(seed: int, evidence: Evidence) ->
         inverse = left @ inverse @ left.T + np.outer(move, move) / (move @ change)
         extra = extrapolator.predict(points[k], metric @ gradients[k], gradients[k])
         evidence.equal("the step", metric @ gradients[k] + extra, inverse @ gradients[k], LOCATED)
+        evidence.that("each step takes one place in the memory", extrapolator.used == k)
 
 
 @solver_extrapolation.example

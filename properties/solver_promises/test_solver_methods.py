@@ -61,6 +61,19 @@ def test_the_data_set(seed: int, evidence: Evidence) -> None:
     evidence.that("an entry that is not fixed is refused", "observed" in refusal(Geometry, partly, [0]))
 
 
+@solver_methods.for_all(SEEDS, fraction=0.02)
+def test_amaris_condition_in_any_units(seed: int, evidence: Evidence) -> None:
+    """It holds if E[z | y] is linear in y. It fails if that is y², and the data are all at the middle y."""
+    unit = 2.0 ** np.random.default_rng(seed).integers(20, 31)
+    y, noise = np.repeat([0, 1, 2], 2), np.tile([0, 1], 3)
+    for scale in unit, 1 / unit:
+        for power in 1, 2:
+            problem = Problem(Finite(scale * np.column_stack([y, y**power + noise])), Hidden([scale, np.nan]))
+            evidence.that(
+                "it holds just if linear", Geometry(problem, [0]).meets_amari([0, 0]) == (power == 1)
+            )
+
+
 @solver_methods.for_all(SEEDS, fraction=0.03)
 def test_the_steps_of_the_variants(seed: int, evidence: Evidence) -> None:
     rng = np.random.default_rng(seed)

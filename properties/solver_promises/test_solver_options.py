@@ -55,19 +55,21 @@ def test_inexact_steps_do_err(seed: int, evidence: Evidence) -> None:
 def test_an_error_is_halved_until_it_is_allowed(seed: int, evidence: Evidence) -> None:
     """A concave objective magnifies an error, so that the first to be tried is often too large."""
     rng = np.random.default_rng(seed)
-    start, size = rng.normal(size=2), rng.uniform(0.5, 2)
-    curvature, direction = (
-        rng.choice([-0.9, -0.7, 2]) * rng.uniform(0.8, 1) / size,
-        np.random.default_rng(seed).standard_normal(2),
-    )
+    size, direction = rng.uniform(0.5, 2), np.random.default_rng(seed).standard_normal(2)
     direction /= np.linalg.norm(direction)
+    if rng.integers(2):
+        start, curvature = rng.normal(size=2), rng.choice([-0.9, -0.7, 2]) * rng.uniform(0.8, 1) / size
+        bounds = rng.uniform(0.5, 4), rng.uniform(0.2, 0.95)
+    else:  # the first error then descends, and only the condition can refuse it
+        start, curvature = -rng.uniform(1, 9) * direction, -0.6 / size
+        bounds = rng.uniform(0.3, 0.78), rng.uniform(0.6, 0.78)
 
     def step(error: float) -> Array:
         return (start / size + error * direction) / (curvature + 1 / size)
 
     # Without an error, the gradients of f and of the regularizer have this length.
     length = abs(curvature) * np.linalg.norm(step(0))
-    for condition, bound in ("b", rng.uniform(0.5, 4)), ("c", rng.uniform(0.2, 0.95)):
+    for condition, bound in zip("bc", bounds, strict=True):
         wanted = step(0)
         for error in min(bound, 2) * length / 2 ** np.arange(6, 0, -1):
             new = step(error)

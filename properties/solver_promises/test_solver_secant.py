@@ -52,7 +52,8 @@ def test_a_schedule_of_step_sizes(table: LargeTable, evidence: Evidence) -> None
     sizes, origin = np.array([0.5, 1.5, 1e-4, 0.8, 2e3, 1.2]), np.zeros(DIMENSION)
     with mock.patch.object(Scheme, "advance", autospec=True, side_effect=Scheme.advance) as general:
         run = solve(table.problem(), origin, max_iter=6, tol=0, keep_path=True, step_sizes=sizes.tolist())
-    evidence.that("one step is a general one", general.call_count == 1)
+    starts = [call.args[1] for call in general.call_args_list]
+    evidence.that("only the longest step is a general one", np.array_equal(starts, np.array(run.path)[4:5]))
     _, p, filled = (np.array(part) for part in zip(*map(table.sums, np.array(run.path)), strict=True))
     gradients = (p[1:] - filled[1:] + np.diff(filled, axis=0) / sizes[:, None]) @ table.data[0]
     evidence.equal("each step's residual", gradients, 0, CRITICALITY)

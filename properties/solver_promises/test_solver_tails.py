@@ -103,6 +103,18 @@ def test_the_total_of_two_gamma_variables(seed: int, evidence: Evidence) -> None
         _assert_shares(a, b, rng, evidence)
 
 
+@solver_tails.for_all(SEEDS, fraction=0.02)
+def test_totals_on_both_sides_of_the_underflow(seed: int, evidence: Evidence) -> None:
+    """Together they give the average of what each gives alone."""
+    rng = np.random.default_rng(seed)
+    family, theta = Gamma(rng.uniform(300, 400, 2)), np.array([-2.0, -1.0])
+    totals = np.array([[rng.uniform(1, 9)], [rng.uniform(10, 99)], [rng.uniform(1e5, 1e6)]])
+    alone = [Sums([0, 0], total).condition(family).conditional.taylor(theta) for total in totals]
+    together = Sums([0, 0], totals).condition(family).conditional.taylor(theta)
+    for got, *parts in zip(together, *alone, strict=True):
+        evidence.equal("the moments", got, np.mean(parts, axis=0))
+
+
 def _assert_shares(a: float, b: float, rng: np.random.Generator, evidence: Evidence) -> None:
     """Given the total, the share of the one with the higher rate is a mixture of Beta(a, b + k)."""
     total = 2 ** rng.uniform(-10, 10)

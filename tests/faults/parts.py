@@ -4,6 +4,34 @@ from tests.faults import Fault
 
 FAULTS = [
     Fault(
+        "the weights of a nested sum are lost",
+        "emverify.smooth.combined:Sum.simplified",
+        "weight * inner",
+        "weight",
+        ("problem-functions",),
+    ),
+    Fault(
+        "a derivative is checked up to its sign",
+        "emverify.smooth.slopes:require_derivative",
+        "np.abs(claimed - found)",
+        "np.abs(np.abs(claimed) - np.abs(found))",
+        ("problem-derivatives",),
+    ),
+    Fault(
+        "there is room up to the farthest bound",
+        "emverify.smooth.regions:Region.room",
+        ".min(initial=np.inf)",
+        ".max(initial=0)",
+        ("problem-regions",),
+    ),
+    Fault(
+        "the chord method never leaves a face",
+        "emverify.smooth.chord:ChordMethod._iterate",
+        "if not np.count_nonzero(pulling):",
+        "if True:",
+        ("solver-chord",),
+    ),
+    Fault(
         "a curve's bend is checked in absolute units",
         "emverify.constraints.curve:Curve._check_bend",
         "FEASIBLE * np.abs(velocities).max()",

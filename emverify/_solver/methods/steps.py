@@ -64,10 +64,8 @@ class ClosedFormSteps(Steps):
             return None
         from emverify.smooth.elementary_kernels import step
 
-        constant = float(conditional.constant - complete.constant)
-        return cls(
-            partial(step, complete.table, conditional.table, constant, *bounds), observation.count, distance
-        )
+        terms = complete.table, complete.constant, conditional.table, conditional.constant
+        return cls(partial(step, *terms, *bounds), observation.count, distance)
 
 
 class CompiledSteps(Steps):
