@@ -68,6 +68,7 @@ def test_misleading_differences(seed: int, evidence: Evidence) -> None:
         ("a ripple", ripple, x, 1 + np.cos(1)),
         ("a kink", lambda v: np.abs(v - x), x, 0),
         ("a kink just below", lambda v: np.abs(v - x * (1 - 2e-5)), x, 1),
+        ("a kink just above", lambda v: np.abs(v - x * (1 + 2e-5)), x, -1),
         ("single precision", lambda v: np.exp(np.float32(v)), x, np.exp(x)),
         ("a large constant", lambda v: 1e12 + v, x, 1),
         ("cancelling terms", lambda v: 1e20 * (np.exp(v) - 1 - v), tiny, 1e20 * tiny),

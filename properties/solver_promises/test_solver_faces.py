@@ -4,6 +4,7 @@
 # mypy: disable-error-code="arg-type"
 
 import math
+from unittest import mock
 
 import numpy as np
 
@@ -80,6 +81,18 @@ def test_a_face_must_attract(seed: int, evidence: Evidence) -> None:
         for objective, sign in zip(objectives, (np.sign(unit), 1), strict=True)
     ]
     evidence.equal("the refit's rounding has no unit", sizes[0], sizes[1], FEASIBLE)
+
+
+@solver_faces.for_all(SEEDS, fraction=0.02)
+def test_the_way_back_from_a_face(seed: int, evidence: Evidence) -> None:
+    """A ridge is sought at finite points, but not beyond a bound that keeps the run near the face."""
+    theta = np.array([0, -np.random.default_rng(seed).uniform(20, 30)])
+    box = Box(-np.inf, np.array([np.inf, theta[1] + 1]))
+    approach = _approach(_beside_a_coin([-0.2, 0, 0], 1, box), theta)
+    with mock.patch.object(Approach, "_maximiser", autospec=True, side_effect=Approach._maximiser) as refits:
+        evidence.that("the run is leaving", approach.reaches_face())
+    starts = np.array([call.args[1] for call in refits.call_args_list]) / approach.table.units
+    evidence.equal("the highest start of a refit", starts[:, 1].max(), theta[1] + 1)
 
 
 @solver_faces.for_all(SEEDS, fraction=0.02)

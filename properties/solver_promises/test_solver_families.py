@@ -3,12 +3,18 @@
 # The constructors take lists and numbers, but are annotated with the arrays that they store.
 # mypy: disable-error-code="arg-type"
 
+import math
+
 import numpy as np
 
 from emverify._core.numerics import FEASIBLE, LOCATED
+from emverify._solver.methods.problem import Problem
+from emverify._solver.solve import solve
+from emverify.constraints import Box
 from emverify.families import Finite, FullGaussian, Gamma, Gaussian, Poisson, Product, reduce
 from emverify.families.family import Custom
 from emverify.instances import Case
+from emverify.missing import Linear, Sums
 from emverify.strategies.exponential import problems
 from emverify.strategies.seeded import SEEDS
 from emverify.theorems import Claim, Evidence
@@ -73,6 +79,28 @@ def test_normal_parameters(seed: int, evidence: Evidence) -> None:
     evidence.that("a custom family in these units is minimal", Custom(known.taylor, np.zeros(2)).is_minimal)
     flat = Custom(lambda x: _rank_one(units, x), np.zeros(2))
     evidence.that("one of rank one is not", not flat.is_minimal)
+
+
+@solver_families.for_all(SEEDS, fraction=0.03)
+def test_what_a_normal_observation_leaves_open(seed: int, evidence: Evidence) -> None:
+    """V, which is worked out from the slices, is where the conditional variance of T is not zero."""
+    rng = np.random.default_rng(seed)
+    family = FullGaussian(3, centred=bool(seed % 2))
+    conditional = Linear(rng.normal(size=(2, 3)), rng.normal(size=2)).condition(family).conditional
+    information, span = conditional.information(family.interior), conditional.span
+    evidence.equal("the variance within V", span @ span.T @ information, information, FEASIBLE)
+    evidence.that("a line leaves two directions, t and t²", span.shape[1] == 2)
+
+
+@solver_families.for_all(SEEDS, fraction=0.03)
+def test_counts(seed: int, evidence: Evidence) -> None:
+    """The log-likelihood has its constant, and the rate of a count of zero falls to its bound."""
+    rng = np.random.default_rng(seed)
+    total, rates = int(rng.integers(3, 30)), rng.uniform(2, 9, 3)
+    problem = Problem(Poisson(3), Sums([0, 0, 1], [total, 0]), Box(0, [9, 9, 9]))
+    probability = rates[:2].sum() ** total / math.factorial(total) * np.exp(-rates.sum())
+    evidence.equal("the log-likelihood", problem.loglik(np.log(rates)), np.log(probability))
+    evidence.equal("the last log rate", solve(problem, np.log(rates), max_iter=1, tol=0).params[2], 0)
 
 
 def _rank_one(row: np.ndarray, x: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:

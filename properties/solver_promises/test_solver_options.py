@@ -9,10 +9,11 @@ from functools import partial
 
 import numpy as np
 
-from emverify._core.numerics import FEASIBLE, LOCATED, Array
+from emverify._core.numerics import FEASIBLE, LOCATED, TIED, Array
 from emverify._solver.methods.inexact import Inexact
 from emverify._solver.methods.logits import LogitProblem
 from emverify._solver.methods.proximal import Proximal
+from emverify._solver.methods.scheme import _rises
 from emverify._solver.solve import solve
 from emverify.constraints import Points, Unconstrained
 from emverify.instances import toy
@@ -97,6 +98,17 @@ def test_steps_at_any_scale(seed: int, evidence: Evidence) -> None:
     evidence.equal("to its floor", run.params.sum(), 2, FEASIBLE)
     # Along the valley the gradient's rounding is held back only by a ridge of 1e-12.
     evidence.equal("and stay where they land", np.diff(run.params), np.diff(start), 0.01)
+
+
+@solver_options.for_all(SEEDS, fraction=0.02)
+def test_a_rise_within_rounding(seed: int, evidence: Evidence) -> None:
+    """A step that is only local is refused if it rises by more than the rounding of the largest term."""
+    size = 2.0 ** np.random.default_rng(seed).integers(10, 40)
+    for constant, tilt in (size, 0), (0, size):
+        for ratio in 0.5, 2:
+            function = Quadratic([[0]], [-tilt - ratio * TIED * size], constant + tilt)
+            rises = _rises(function, np.array([-tilt]), np.ones(1), np.zeros(1))
+            evidence.that("it is a rise just past that", rises == (ratio > 1))
 
 
 @solver_options.example
