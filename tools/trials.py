@@ -9,7 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 GATE = Path(__file__).with_name("gate.py")
@@ -64,30 +65,42 @@ def main() -> int:
         clone = options.clone or Path(stack.enter_context(tempfile.TemporaryDirectory()), "clone")
         branch = plant(clone, options.commit, options.plant)
         if options.busy:
-            busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
-            stack.callback(busy.kill)
+            stack.enter_context(busy_process())
         right = sum(trial(clone, branch, options.plant, options.only) for _ in range(options.runs))
     print(f"{options.plant}: {right} of {options.runs} verdicts were right")
     return int(right < options.runs)
 
 
+@contextmanager
+def busy_process() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+def git(folder: Path, *arguments: str) -> str:
+    identity = ["-c", "user.name=Trial", "-c", "user.email=trial@example.org"]
+    return subprocess.check_output(["git", *identity, *arguments], cwd=folder, text=True).strip()
+
+
+def commit_plant(clone: Path, name: str) -> None:
+    with (clone / "emverify" / "_solver" / "loop.py").open("a") as loop:
+        loop.write(f"\n{PLANTS[name]}\n")
+    git(clone, "commit", "--quiet", "--message", f"Plant: {name}", "--all")
+
+
 def plant(clone: Path, commit: str, name: str) -> str:
     """The name of a branch in `clone` that adds the fault to `commit`."""
-
-    def git(*arguments: str, folder: Path = clone) -> str:
-        identity = ["-c", "user.name=Trial", "-c", "user.email=trial@example.org"]
-        return subprocess.check_output(["git", *identity, *arguments], cwd=folder, text=True).strip()
-
-    commit = git("rev-parse", "--verify", f"{commit}^{{commit}}", folder=GATE.parent)
+    commit = git(GATE.parent, "rev-parse", "--verify", f"{commit}^{{commit}}")
     if not clone.exists():
-        git("clone", "--quiet", str(GATE.parents[1]), str(clone), folder=Path.cwd())
+        git(Path.cwd(), "clone", "--quiet", str(GATE.parents[1]), str(clone))
     branch = f"{name}-{commit[:8]}"
-    if not git("branch", "--list", branch):
-        git("fetch", "--quiet", "origin")
-        git("switch", "--quiet", "--create", branch, commit)
-        with (clone / "emverify" / "_solver" / "loop.py").open("a") as loop:
-            loop.write(f"\n{PLANTS[name]}\n")
-        git("commit", "--quiet", "--message", f"Plant: {name}", "--all")
+    if not git(clone, "branch", "--list", branch):
+        git(clone, "fetch", "--quiet", "origin")
+        git(clone, "switch", "--quiet", "--create", branch, commit)
+        commit_plant(clone, name)
     return branch
 
 

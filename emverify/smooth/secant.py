@@ -43,7 +43,10 @@ class SecantDescent:
         self._taylor(x.copy())
         assert self.information is not None
         parts = self.information, self.missing_information
-        self._keep(self.hessian + function.hessian(*parts) - self.function.hessian(*parts))
+        old, new = self.function.hessian(*parts), function.hessian(*parts)
+        # Their correction is of the old Hessian's size, and would swamp a much smaller one.
+        scale = new.trace() / old.trace() if 0 < new.trace() < old.trace() else 1.0
+        self._keep(new + scale * (self.hessian - old))
         self.function = function
         self.value, self.gradient = self.sums.value_and_gradient(function, x)
 

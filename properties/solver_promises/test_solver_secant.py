@@ -46,7 +46,12 @@ def _of_length(length: float, metric: Array) -> Array:
     return direction * length / np.sqrt(direction @ metric @ direction)
 
 
-@solver_secant.for_all(TABLES, fraction=0.01)
+@solver_secant.for_all(
+    TABLES,
+    # After the shortest step, the secants' correction to its Hessian is larger than the next Hessian.
+    examples=[lambda: LargeTable(10311680)],
+    fraction=0.01,
+)
 def test_a_schedule_of_step_sizes(table: LargeTable, evidence: Evidence) -> None:
     """Only a step so long that it magnifies rounding is left to Newton's method."""
     sizes, origin = np.array([0.5, 1.5, 1e-4, 0.8, 2e3, 1.2]), np.zeros(DIMENSION)
