@@ -35,7 +35,8 @@ class SecantDescent:
         if math.isnan(x[0]):
             self.information = None
             return x
-        return self.point.copy() if secants.is_negligible(self.hessian, start, self.point, x) else x
+        has_arrived = secants.is_negligible(self.hessian, start, self.point, x, self.last_step)
+        return self.point.copy() if has_arrived else x
 
     def reweight(self, function: FiniteSum, x: Array) -> None:
         """From `x` on, minimise the same terms with other weights. What the secants have shown is kept."""

@@ -109,11 +109,14 @@ def test_a_kept_hessian(seed: int, evidence: Evidence) -> None:
     evidence.equal("its error, and the lengths", found, np.sqrt(squares), FEASIBLE)
     for fraction in 0.9, 1.1:
         before = new - fraction * secants.NEGLIGIBLE * step
-        is_left_out = secants.is_negligible(kept, old, before, new)
+        is_left_out = secants.is_negligible(kept, old, before, new, np.inf)
         evidence.that("a last part is left out just if it is short", is_left_out == (fraction < 1))
+        longest = secants.NEGLIGIBLE * np.sqrt(step @ predicted) / 2
+        is_left_out = secants.is_negligible(kept, old, (before + new) / 2, new, longest)
+        evidence.that("and no longer than the residual allows", is_left_out == (fraction < 1))
         # From the entry at zero, so that a step of a few roundings of the others can be written.
         end, curvatures = np.array([0, 3.0, -5.0, 4.0]), rng.uniform(1, 9, 4)
         rounding = 8 * EPS * np.sqrt((1 + curvatures @ end**2) / curvatures[0])
         before = end + np.array([fraction * rounding, 0, 0, 0])
-        is_left_out = secants.is_negligible(np.diag(curvatures), before, before, end)
+        is_left_out = secants.is_negligible(np.diag(curvatures), before, before, end, 0.0)
         evidence.that("or only rounding", is_left_out == (fraction < 1))

@@ -48,8 +48,12 @@ def _of_length(length: float, metric: Array) -> Array:
 
 @solver_secant.for_all(
     TABLES,
-    # After the shortest step, the secants' correction to its Hessian is larger than the next Hessian.
-    examples=[lambda: LargeTable(10311680)],
+    examples=[
+        # After the shortest step, the secants' correction to its Hessian is larger than the next Hessian.
+        lambda: LargeTable(10311680),
+        # In the shortest step, rounding along the spare part hides a residual along the rest.
+        lambda: LargeTable(55),
+    ],
     fraction=0.01,
 )
 def test_a_schedule_of_step_sizes(table: LargeTable, evidence: Evidence) -> None:

@@ -12,13 +12,16 @@ ROUNDING = 8 * EPS  # relative to the size of the point: nor is one this short
 
 
 @summing
-def is_negligible(hessian: Array, start: Array, before: Array, end: Array) -> bool:
-    """Whether the last part, from `before` to `end`, of an M step from `start` may be left out."""
+def is_negligible(hessian: Array, start: Array, before: Array, end: Array, longest: float) -> bool:
+    """Whether the last part, from `before` to `end`, of an M step from `start` may be left out.
+
+    Leaving out more than `longest` could break the promise on the residual.
+    """
     size = 1.0
     for j in range(len(end)):
         size += hessian[j, j] * end[j] ** 2
-    whole = squared_length(hessian, start, end)
-    return squared_length(hessian, before, end) < max(NEGLIGIBLE**2 * whole, ROUNDING**2 * size)
+    allowed = min(NEGLIGIBLE**2 * squared_length(hessian, start, end), longest**2)
+    return squared_length(hessian, before, end) < max(allowed, ROUNDING**2 * size)
 
 
 @kernel(fastmath=VECTORISE)
