@@ -191,18 +191,24 @@ def _some_point(rows: Array, limits: Array, equalities: int) -> Array:
         return origin
     from scipy.optimize import linprog
 
-    found = linprog(
-        origin,
-        A_ub=rows[equalities:],
-        b_ub=limits[equalities:],
-        A_eq=rows[:equalities],
-        b_eq=limits[:equalities],
-        bounds=(None, None),
-        options={"primal_feasibility_tolerance": CRITICALITY},
-    )
-    if found.x is None:
-        raise ValueError("matrix and limits give an empty set: the inequalities contradict each other")
-    return np.array(found.x)
+    # linprog's tolerance is absolute, and a large point's is relative: its rounding is too.
+    for unit in 1.0, max(np.abs(limits).max(), 1.0):
+        found = linprog(
+            origin,
+            A_ub=rows[equalities:],
+            b_ub=limits[equalities:] / unit,
+            A_eq=rows[:equalities],
+            b_eq=limits[:equalities] / unit,
+            bounds=(None, None),
+            options={"primal_feasibility_tolerance": CRITICALITY},
+        )
+        if found.x is not None:
+            point = unit * np.array(found.x)
+            excess = rows @ point - limits
+            excess[:equalities] = np.abs(excess[:equalities])
+            if (excess <= FEASIBLE * (1 + np.abs(rows) @ np.abs(point))).all():
+                return point
+    raise ValueError("matrix and limits give an empty set: the inequalities contradict each other")
 
 
 @dataclass(frozen=True, eq=False)

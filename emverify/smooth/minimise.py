@@ -67,10 +67,13 @@ def _newton(function: Smooth, region: Region, start: Array, tilt: Array) -> Arra
     else:
         run = partial(minimise, function.taylor, *region, SETTLED, tilt)
     x, sizes = start.copy(), function.term_sizes(start)
-    run(x, tilt if sizes is None else np.abs(tilt) + sizes)
-    if sizes is not None and math.isnan(x[0]):
+    # A function that is not known to be convex is, as a rule, a difference.
+    has_cancellation = sizes is not None or not function.is_convex
+    sizes = np.abs(tilt) if sizes is None else np.abs(tilt) + sizes
+    run(x, sizes)
+    if has_cancellation and math.isnan(x[0]):
         x = start.copy()
-        run(x, ILL_CONDITIONED * (np.abs(tilt) + sizes))
+        run(x, ILL_CONDITIONED * sizes)
     return x
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from emverify import families, instances, missing
 from emverify._core.numerics import ALGEBRAIC, LOCATED
 from emverify._solver.methods.problem import Problem
-from emverify.constraints import Unconstrained
+from emverify.constraints import Box, Unconstrained
 from emverify.instances import Case
 from emverify.instances.known import Known
 from emverify.strategies.constructed import tied_branches
@@ -67,7 +67,23 @@ def tiny_variances() -> Case:
     return Case(problem, start, {"spare_penalty": 256.0}, known=Known(solvable=True))
 
 
-@theorem_4.for_all(penalised(), examples=[walking_back_from_afar, tiny_variances])
+def a_flat_way_off_a_bound() -> Case:
+    """At this corner the subproblem is linear along (1, −1, 0, 0). The active sets cycled, and the M step
+    stopped short."""
+    statistics = np.array([
+        [-1, 0, 1, 0, 0, -2, 2, -1, 0, 1, 0, -1, -1],
+        [3, 2, 1, 3, 2, 4, 0, 3, 1, 1, 2, 3, 3],
+        [2, 1, 2, 2, 2, 2, 2, 2, 2, 2, 3, 2, 2],
+        [-1, -1, 0, -1, -1, -1, -1, -1, -1, -1, -1, -1, -2],
+    ])  # fmt: skip
+    family = families.Finite(statistics.T, np.array([2, 3, 2, 1, 4, 3, 1, 2, 5, 3, 2, 1, 4]))
+    groups, counts = np.array([0, 1, 2, 3, 0, 4, 5, 0, 6, 0, 7, 0, 8]), np.array([2, 1, 0, 1, 0, 0, 0, 0, 0])
+    box = Box(np.array([-64, -1, -64, -64]), np.array([1, 64, 1, 1]))
+    problem, start = Problem(family, missing.Grouped(groups, counts), box), np.array([-64.0, 64, -64, -64])
+    return Case(problem, start, {"spare_penalty": 8.0}, known=Known(solvable=True))
+
+
+@theorem_4.for_all(penalised(), examples=[walking_back_from_afar, tiny_variances, a_flat_way_off_a_bound])
 def test_the_penalty_settles_the_spare_part(case: Case, evidence: Evidence) -> None:
     evidence.assume("the case has the option spare_penalty", case.options.get("spare_penalty") is not None)
     run = run_with_exact_steps(case, evidence)

@@ -22,6 +22,7 @@ CLAIMS = (
     "solver-newton",
     "solver-damping",
     "solver-subproblems",
+    "solver-corners",
     "solver-chord",
     "solver-large",
     "solver-secant",

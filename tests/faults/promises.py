@@ -174,10 +174,17 @@ FAULTS = [
         ("solver-subproblems",),
     ),
     Fault(
+        "a cycle of active sets counts as their solution",
+        "emverify._core.kernels.quadratic:polyhedral_step",
+        "step[0] = np.nan",
+        "pass",
+        ("solver-corners",),
+    ),
+    Fault(
         "a kept Hessian ignores a change of step size",
         "emverify.smooth.secant:SecantDescent.reweight",
-        " + function.hessian(*parts) - self.function.hessian(*parts)",
-        "",
+        "new + scale * (self.hessian - old)",
+        "self.hessian",
         ("solver-secant",),
     ),
 ]

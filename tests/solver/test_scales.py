@@ -71,3 +71,17 @@ def test_a_surface_holds_steps_on_huge_counts():
     counts = [3e5, 2e6, 6e11]
     run = emverify.solve(emverify.Problem(families.Poisson(3), missing.Hidden(counts), plane), [1, 1, 2])
     assert np.allclose(run.params, np.log(counts), rtol=1e-9)
+
+
+def test_a_thin_polytope_far_from_zero_is_not_empty():
+    """Each equation is two inequalities, and the third follows from the others to within rounding."""
+    rows = np.array([[0.8, 0, -1.1], [0, 0.88, 2.2], [-0.8, -0.88, -1.1]])
+    for point in np.random.default_rng(0).uniform(-1e9, 1e9, (20, 3)):
+        both = np.vstack([rows, -rows])
+        polytope = constraints.Polytope(both, both @ point)
+        assert np.allclose(rows @ polytope.project(point + 1), rows @ point, rtol=0, atol=1e-5)
+
+
+def test_a_huge_limit_hides_no_contradiction():
+    with pytest.raises(ValueError, match="empty set"):
+        constraints.Polytope([[1, 0], [-1, 0], [0, 1]], [0, -1, 1e15])

@@ -52,20 +52,26 @@ def _direction(
         ball_step(expansion, ridge, x, tilt, region, step, work)
     else:
         polyhedral_step(expansion, ridge, x, tilt, region, equalities, step, work)
-    slope = curved = noise = plain = 0.0
+    slope = curved = diagonal = size = noise = plain = 0.0
     for j in range(n):
         slope += (expansion[n, j] - tilt[j]) * step[j]
-        noise += abs(step[j]) * (abs(expansion[n, j]) + abs(sizes[j]))
+        terms = abs(expansion[n, j]) + abs(sizes[j])
+        noise += abs(step[j]) * terms
+        size += abs(x[j]) * terms
         plain = max(plain, abs(step[j]) / (1 + abs(x[j])))
         product = ridge * step[j]
         for k in range(n):
             product += expansion[j, k] * step[k]
         curved += step[j] * product
+        diagonal += step[j] * expansion[j, j] * step[j]
     if abs(curved) <= 2 * EPS * noise + NEGLIGIBLE:
         # Rounding alone explains the step. A long one lies where the function is flat, and must be damped.
         return slope, 0.0 if plain <= SHORT else np.nan
+    if not curved > max(TIED * diagonal - size, 0.0):
+        # Where the curvature cancels, rounding at the far end can dwarf the function and pass the step.
+        return slope, np.nan
     # Near a minimum at infinity the curvature vanishes, so the plain length must be small too.
-    return slope, curved + PLAIN_WEIGHT * plain**2 if curved > 0 else np.nan
+    return slope, curved + PLAIN_WEIGHT * plain**2
 
 
 @algebraic

@@ -4,11 +4,11 @@ import numpy as np
 
 from emverify._core import lanes
 from emverify._core.kernels.modes import algebraic, inlined, span, summing
-from emverify._core.numerics import EPS, TIED, Array
+from emverify._core.numerics import EPS, FEASIBLE, TIED, Array
 from emverify._core.vectors import SHORT
 
 BALL = -1
-MAX_PIVOTS = 20  # for each variable and constraint, which only a cycle of degenerate pivots exceeds
+MAX_PIVOTS = 20  # for each variable and constraint, which only a cycle exceeds
 MAX_MULTIPLIER_STEPS = 100  # on a ball, where they converge monotonically and usually in under ten
 DEPENDENT = 1e-20  # the squared sine of the angle between a constraint and the span of the others
 ON_BOUND = 8 * EPS  # relative to the size of the point: its rounding
@@ -88,7 +88,10 @@ def polyhedral_step(
     step: Array,
     work: Array,
 ) -> None:
-    """Minimise the quadratic model over a polyhedron by active sets, starting from those active at `x`."""
+    """Minimise the quadratic model over a polyhedron by active sets, starting from those active at `x`.
+
+    The step has NaN if the pivots cycle, as they can where rounding turns a flat direction's sign.
+    """
     n, rows = len(x), len(region)
     target, slack, active, system = work[0], work[1], work[2], work[3:]
     count, reach = 0, 0.0
@@ -139,13 +142,17 @@ def polyhedral_step(
             return
         count -= 1
         active[released] = active[count]
+    step[0] = np.nan
 
 
 @algebraic
 def ball_step(
     expansion: Array, ridge: float, x: Array, tilt: Array, region: Array, step: Array, work: Array
 ) -> None:
-    """Minimise the quadratic model over a ball: Newton's method on 1/|offset| as the multiplier varies."""
+    """Minimise the quadratic model over a ball: Newton's method on 1/|offset| as the multiplier varies.
+
+    The step has NaN if that does not reach the ball.
+    """
     n, radius = len(x), region[0, -1]
     solved, system = work[0], work[1:]
     multiplier = 0.0
@@ -170,6 +177,8 @@ def ball_step(
         for j in range(n):
             shrinking += solved[j] * (x[j] - region[0, j] + step[j])
         multiplier = max(multiplier + excess * square / shrinking, 0.0)
+    if abs(excess) > FEASIBLE:
+        step[0] = np.nan
 
 
 @algebraic
