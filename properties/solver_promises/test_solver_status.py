@@ -50,6 +50,7 @@ STEPS, STEPS_IF_HARD = 2000, 200
         partial(Construction, "rare_outcomes", 13202664, False),  # no face lies along its constraint
         partial(Construction, "rare_outcomes", 10004390, False),  # the least cells hide under small ones
         partial(Construction, "rare_outcomes", 2800718, False),  # rounding leaves under five digits
+        partial(Construction, "normal_valley", 323750, False),  # a trial point overflows
     ],
     fraction=0.5,
 )

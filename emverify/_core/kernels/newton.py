@@ -155,6 +155,7 @@ def make_room(n: int, rows: int) -> Array:
     return lanes.zeros(3 * n + 6, padded(max(2 * n + 1, rows)))
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a trial point that overflows is refused like any other
 def minimise(
     function: Any, region: Array, equalities: int, settled: float, tilt: Array, x: Array, sizes: Array
 ) -> None:
