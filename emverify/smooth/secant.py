@@ -6,6 +6,7 @@ import numpy as np
 
 from emverify._core.kernels import secants
 from emverify._core.kernels.newton import minimise
+from emverify._core.kernels.quadratic import BALL
 from emverify._core.numerics import CRITICALITY, SETTLED, Array, has_cholesky
 from emverify.smooth.blocked import BlockedSums
 from emverify.smooth.finite import FiniteSum, Taylor
@@ -36,7 +37,14 @@ class SecantDescent:
             self.information = None
             return x
         has_arrived = secants.is_negligible(self.hessian, start, self.point, x, self.last_step)
-        return self.point.copy() if has_arrived else x
+        return self.point.copy() if has_arrived and self._turn_of_normal(x, tilt) <= CRITICALITY / 2 else x
+
+    def _turn_of_normal(self, x: Array, tilt: Array) -> float:
+        """What a sphere's curvature adds to the residual, if the step from `point` to `x` is left out."""
+        rows, equalities = self.region
+        if equalities != BALL:
+            return 0.0
+        return float(np.linalg.norm(self.gradient - tilt) / rows[0, -1] * np.linalg.norm(x - self.point))
 
     def reweight(self, function: FiniteSum, x: Array) -> None:
         """From `x` on, minimise the same terms with other weights. What the secants have shown is kept."""

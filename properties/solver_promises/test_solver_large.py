@@ -46,6 +46,7 @@ def _assert_steps(table: LargeTable, kind: str, size: float, spare: float | None
         "none": (None, Halfspaces(axes[:0], origin[:0])),
         "box": (Box(origin - 0.2, 0.2), Halfspaces(np.vstack([axes, -axes]), np.full(2 * DIMENSION, 0.2))),
         "ball": (Ball(origin, 0.5), Disc(origin, 0.5)),
+        "small ball": (Ball(origin, 2.0**-10), Disc(origin, 2.0**-10)),  # more curved than the objective
     }
     constraint, piece = sets[kind]
     problem = table.problem(constraint)
@@ -72,8 +73,9 @@ def _assert_steps(table: LargeTable, kind: str, size: float, spare: float | None
 
 @solver_large.for_all(st.builds(LargeTable, SEEDS), fraction=0.01)
 def test_every_step_keeps_its_residual(table: LargeTable, evidence: Evidence) -> None:
-    for kind, size, spare in ("none", 1, None), ("box", 0.5, None), ("ball", 1.5, None), ("none", 0.7, 3):
-        _assert_steps(table, kind, size, spare, evidence)
+    for kind, size in ("none", 1), ("box", 0.5), ("ball", 1.5), ("small ball", 1):
+        _assert_steps(table, kind, size, None, evidence)
+    _assert_steps(table, "none", 0.7, 3, evidence)
 
 
 @solver_large.for_all(st.builds(LargeTable, SEEDS), examples=[lambda: LargeTable(0, 120_001)], fraction=0.01)
