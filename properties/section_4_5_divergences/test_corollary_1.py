@@ -1,5 +1,8 @@
 """Corollary 1: the block form of the missing information."""
 
+import math
+
+from emverify import Problem, families, missing
 from emverify._core.numerics import CRITICALITY
 from emverify.instances import Case
 from emverify.instances.exact import ExactCase
@@ -14,6 +17,7 @@ from emverify.theorems.assertions.hypotheses import (
     fibre_dimension,
     is_definite,
     require_interior_of_fibre,
+    varying_directions,
 )
 from emverify.theorems.assertions.tolerances import rounding
 
@@ -30,18 +34,28 @@ corollary_1 = Claim(
 )
 
 
-@corollary_1.for_all(problems(constraints=["box"], fibre_dimension="partial"), examples=PUBLISHED)
+def distant_units() -> Case:
+    """Two variances in V are 14 digits apart, so a basis that mixes them hides the smaller."""
+    seen = missing.Sums([0, 1, 0], [[math.nan, 2.5], [2.5, 3.75], [3.25, 1]])
+    problem = Problem(families.Gamma([3, 2.5, 2]), seen)
+    return Case(problem, [-(2.0**13), -1, -(2.0**-11)], other=[-2, -3, -2])
+
+
+@corollary_1.for_all(
+    problems(constraints=["box"], fibre_dimension="partial"), examples=[*PUBLISHED, distant_units]
+)
 def test_missing_information_lives_on_v(case: Case, evidence: Evidence) -> None:
     seen = case.problem.observation
     evidence.that("m is the exact rank", seen.accurate.shape[1] == fibre_dimension(case))
     # Orthogonalising columns whose units differ by up to 1e5 loses that factor.
     evidence.equal("P", seen.projection, case.oracle.projection, CRITICALITY)
+    basis = varying_directions(case.oracle.conditional)
     for theta in case.start, case.other:
         information = seen.conditional.information(theta)
         tolerance = rounding(case, theta).information
         evidence.equal("I_m on the spare directions", information @ seen.spare, 0, tolerance.max())
         require_interior_of_fibre(case, evidence, theta)
-        evidence.that("I_m is definite on V", is_definite(seen.accurate.T @ information @ seen.accurate))
+        evidence.that("I_m is definite on V", is_definite(basis.T @ information @ basis))
     count_if_both_parts(case, evidence)
 
 

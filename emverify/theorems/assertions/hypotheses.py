@@ -35,11 +35,15 @@ def require_interior_of_fibre(case: Case, evidence: Evidence, *thetas: Array) ->
     evidence.decided("a conditional distribution that is not numerically on a face of its fibre", varies)
 
 
+def varying_directions(distribution: Distribution) -> Array:
+    """The basis in which to judge definiteness. A rotation of it would mix the units."""
+    dimension, rank = distribution.directions.shape
+    return np.eye(dimension) if rank == dimension else distribution.directions
+
+
 def _varies(case: Case, distribution: Distribution, theta: Array, least: float) -> bool:
     covariance = distribution.covariance(theta)
-    basis = distribution.directions
-    if basis.shape[1] == len(theta):
-        basis = np.eye(len(theta))  # a rotation would mix the units
+    basis = varying_directions(distribution)
     within = basis.T @ covariance @ basis
     if not is_definite(within):
         return False
