@@ -1,6 +1,8 @@
 """Each core time, in units of a fixed workload that takes turns with it.
 
 A slower or busier machine slows both, so these ratios can be compared between commits measured days apart.
+It does not slow all code alike: a neighbour on the same core can cost a tight loop 30% and varied Python 90%.
+So there are two workloads, and each time is divided by the one that it resembles.
 """
 
 import hashlib
@@ -21,15 +23,28 @@ SETUPS = 7  # where its arrays happen to lie can change a time by a fifth
 TURNS = 9
 TURN_SECONDS = 0.002
 SMALL, LARGE = np.linspace(0, 1, 6), np.linspace(0, 1, 4096).reshape(-1, 16)
+MATRIX = np.eye(6) + np.outer(SMALL, SMALL)
 
 
-def reference_workload():
-    """What a step is made of: the interpreter, calls of numpy on short vectors, and long sums."""
+def tight_workload():
+    """A little code, run many times: calls of numpy on short vectors, and long sums."""
     total = 0.0
     for index in range(100):
         total += math.sqrt(index) + float(SMALL @ np.exp(SMALL))
     for _ in range(5):
         total += np.exp(LARGE).sum() + (LARGE.T @ LARGE).sum()
+    return total
+
+
+def varied_workload():
+    """That, and as long again in many different functions, which strain the instruction cache."""
+    total = tight_workload()
+    for _ in range(4):
+        solution, spectrum = np.linalg.solve(MATRIX, SMALL), np.linalg.eigvalsh(MATRIX)
+        both = np.clip(np.concatenate([solution, spectrum]), 0, 1)
+        rows = np.where(np.isfinite(both), np.log1p(both), 0).reshape(2, -1)
+        total += np.allclose(rows.mean(axis=0), np.diff(np.cumsum(both))[::2])
+        total += np.linalg.norm(np.outer(solution, spectrum)) + np.diag(np.sort(solution)).max()
     return total
 
 
@@ -43,33 +58,36 @@ def sampler(call):
 class _Ratio:
     unit = "reference workloads"
 
-    def __init_subclass__(cls, timed, method="time_steps"):
-        cls.timed, cls.method = timed, method
+    def __init_subclass__(cls, timed, method="time_steps", varied=()):
+        """`varied` lists the parameters at which most of the time goes to varied Python."""
+        cls.timed, cls.method, cls.varied = timed, method, varied
         cls.params, cls.param_names = timed.params, timed.param_names
         # asv drops the earlier results when this changes.
-        parts = reference_workload, timed.setup, getattr(timed, method)
-        cls.version = hashlib.sha256("".join(map(inspect.getsource, parts)).encode()).hexdigest()
+        parts = tight_workload, varied_workload, timed.setup, getattr(timed, method)
+        definition = "".join([*map(inspect.getsource, parts), *varied])
+        cls.version = hashlib.sha256(definition.encode()).hexdigest()
 
-    def setup(self, *params):
-        self.timed().setup(*params)  # so that asv hears if the commit lacks the code
+    def setup(self, param):
+        self.timed().setup(param)  # so that asv hears if the commit lacks the code
 
-    def track_ratio(self, *params):
+    def track_ratio(self, param):
+        workload = varied_workload if param in self.varied else tight_workload
         ratios = []
         for _ in range(SETUPS):
             heap.shift()
             benchmark = self.timed()
-            benchmark.setup(*params)
-            work = sampler(partial(getattr(benchmark, self.method), *params))
-            reference = sampler(reference_workload)
+            benchmark.setup(param)
+            work = sampler(partial(getattr(benchmark, self.method), param))
+            reference = sampler(workload)
             ratios.append(statistics.median(work() / reference() for _ in range(TURNS)))
         return statistics.median(ratios)
 
 
-class Family(_Ratio, timed=loop.Family):
+class Family(_Ratio, timed=loop.Family, varied=loop.Family.params):
     pass
 
 
-class Constraint(_Ratio, timed=loop.Constraint):
+class Constraint(_Ratio, timed=loop.Constraint, varied=loop.Constraint.params):
     pass
 
 
@@ -77,11 +95,11 @@ class Size(_Ratio, timed=loop.Size):
     pass
 
 
-class Schedule(_Ratio, timed=loop.Schedule):
+class Schedule(_Ratio, timed=loop.Schedule, varied=loop.Schedule.params):
     pass
 
 
-class Inexact(_Ratio, timed=loop.Inexact):
+class Inexact(_Ratio, timed=loop.Inexact, varied=loop.Inexact.params):
     pass
 
 
@@ -89,9 +107,11 @@ class Expect(_Ratio, timed=steps.Expect):
     pass
 
 
-class Maximise(_Ratio, timed=steps.Maximise):
+class Maximise(_Ratio, timed=steps.Maximise, varied=["curve", "surface"]):
     pass
 
 
-class Models(_Ratio, timed=models.Models, method="time_forty_steps"):
+class Models(
+    _Ratio, timed=models.Models, method="time_forty_steps", varied=["poisson", "missing", "classes"]
+):
     pass
