@@ -29,7 +29,7 @@ def builder(name, rows=4000):
 
 
 class Models:
-    params = [FORMS + OTHERS]
+    params = FORMS + OTHERS
     param_names = ["model"]
 
     def setup(self, name):

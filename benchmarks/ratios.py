@@ -7,11 +7,17 @@ So there are two workloads, and each time is divided by the one that it resemble
 
 import hashlib
 import inspect
+import json
 import math
 import statistics
+import subprocess
+import sys
 import time
 import timeit
-from functools import partial
+import traceback
+from collections import defaultdict
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
@@ -19,7 +25,9 @@ from . import heap, loop, models, steps
 
 gated = False  # the gate pairs the two commits themselves
 
-SETUPS = 7  # where its arrays happen to lie can change a time by a fifth
+# A process can be slow at one benchmark throughout, and a neighbour can stay for many seconds. So each
+# process measures every ratio briefly, and a ratio's readings are spread over the whole run.
+PROCESSES = 9
 TURNS = 9
 TURN_SECONDS = 0.002
 SMALL, LARGE = np.linspace(0, 1, 6), np.linspace(0, 1, 4096).reshape(-1, 16)
@@ -55,6 +63,35 @@ def sampler(call):
     return lambda: timer.timeit(calls) / calls
 
 
+def print_readings():
+    """One reading of every ratio, as JSON: NaN if the commit lacks the code, and absent if that fails."""
+    readings = {}
+    for ratio in _Ratio.__subclasses__():
+        for param in ratio.params:
+            try:
+                readings[ratio.label(param)] = ratio.read(param)
+            except NotImplementedError:
+                readings[ratio.label(param)] = math.nan
+            except Exception:
+                traceback.print_exc()
+    print(json.dumps(readings))
+
+
+@cache
+def readings_from_new_processes():
+    # The work tree comes last on the path, so that the installed commit is measured.
+    root = str(Path(__file__).resolve().parents[1])
+    program = (
+        f"import sys; sys.path.append({root!r}); from {__name__} import print_readings; print_readings()"
+    )
+    readings = defaultdict(list)
+    for _ in range(PROCESSES):
+        output = subprocess.check_output([sys.executable, "-P", "-c", program])
+        for label, reading in json.loads(output).items():
+            readings[label].append(reading)
+    return dict(readings)
+
+
 class _Ratio:
     unit = "reference workloads"
 
@@ -67,20 +104,26 @@ class _Ratio:
         definition = "".join([*map(inspect.getsource, parts), *varied])
         cls.version = hashlib.sha256(definition.encode()).hexdigest()
 
-    def setup(self, param):
-        self.timed().setup(param)  # so that asv hears if the commit lacks the code
+    @classmethod
+    def label(cls, param):
+        return f"{cls.__name__}({param})"
 
-    def track_ratio(self, param):
-        workload = varied_workload if param in self.varied else tight_workload
-        ratios = []
-        for _ in range(SETUPS):
-            heap.shift()
-            benchmark = self.timed()
-            benchmark.setup(param)
-            work = sampler(partial(getattr(benchmark, self.method), param))
-            reference = sampler(workload)
-            ratios.append(statistics.median(work() / reference() for _ in range(TURNS)))
-        return statistics.median(ratios)
+    @classmethod
+    def read(cls, param):
+        heap.shift()
+        benchmark = cls.timed()
+        benchmark.setup(param)
+        work = sampler(partial(getattr(benchmark, cls.method), param))
+        reference = sampler(varied_workload if param in cls.varied else tight_workload)
+        return statistics.median(work() / reference() for _ in range(TURNS))
+
+    def setup_cache(self):
+        return readings_from_new_processes()
+
+    setup_cache.timeout = 900  # the first process compiles every kernel
+
+    def track_ratio(self, readings, param):
+        return statistics.median(readings[self.label(param)])
 
 
 class Family(_Ratio, timed=loop.Family, varied=loop.Family.params):
