@@ -1,6 +1,6 @@
 """Corollary 1: the block form of the missing information."""
 
-import math
+import numpy as np
 
 from emverify import Problem, families, missing
 from emverify._core.numerics import CRITICALITY
@@ -36,9 +36,9 @@ corollary_1 = Claim(
 
 def distant_units() -> Case:
     """Two variances in V are 14 digits apart, so a basis that mixes them hides the smaller."""
-    seen = missing.Sums([0, 1, 0], [[math.nan, 2.5], [2.5, 3.75], [3.25, 1]])
-    problem = Problem(families.Gamma([3, 2.5, 2]), seen)
-    return Case(problem, [-(2.0**13), -1, -(2.0**-11)], other=[-2, -3, -2])
+    seen = missing.Sums(np.array([0, 1, 0]), np.array([[np.nan, 2.5], [2.5, 3.75], [3.25, 1]]))
+    problem = Problem(families.Gamma(np.array([3, 2.5, 2])), seen)
+    return Case(problem, -np.array([2.0**13, 1, 2.0**-11]), other=-np.array([2.0, 3, 2]))
 
 
 @corollary_1.for_all(
