@@ -27,7 +27,7 @@ gated = False  # the gate pairs the two commits themselves
 
 # A process can be slow at one benchmark throughout, and a neighbour can stay for many seconds. So each
 # process measures every ratio briefly, and a ratio's readings are spread over the whole run.
-PROCESSES = 9
+PROCESSES = 25
 TURNS = 9
 TURN_SECONDS = 0.002
 SMALL, LARGE = np.linspace(0, 1, 6), np.linspace(0, 1, 4096).reshape(-1, 16)
