@@ -63,6 +63,20 @@ def test_only_a_mutant_that_fails_alone_is_killed(mutation):
     }
 
 
+def test_a_mutant_that_another_cancels_is_killed_once_that_is_gone(mutation):
+    edits, search = mutation
+    mutants = [edits.Mutant("a.py", line, 0, "", "") for line in range(3)]
+
+    def run(tests, mutants, seconds):
+        planted = {mutant.line for mutant in mutants}
+        fails = {"a sign": (0 in planted) != (1 in planted), "a value": 1 in planted}
+        failed = [place for place, test in enumerate(tests) if fails[test]]
+        return search.Outcome(failed[0], 0.1) if failed else search.Outcome(len(tests))
+
+    found = search.kills(["a sign", "a value"], mutants, run)
+    assert {mutant.line: test for mutant, test in found} == {0: "a sign", 1: "a value"}
+
+
 def test_a_test_that_always_fails_kills_nothing(mutation):
     edits, search = mutation
     run = fake_run(search, {"broken": {(): 0.1}})

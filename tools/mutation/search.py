@@ -1,7 +1,8 @@
 """Group testing: plant many mutants at once, and split the group only where a test fails.
 
-A mutant counts as killed only when a test fails with it alone, and not without it. One mutant can hide
-another, which then counts as a survivor, so the rate of kills is a lower bound.
+A mutant counts as killed only when a test fails with it alone, and not without it. Two mutants can cancel,
+so survivors meet each test again once the killed are gone. Two that cancel in every test both survive: the
+rate of kills is a lower bound.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -27,8 +28,20 @@ Run = Callable[[Sequence[str], Sequence[Mutant], float], Outcome]
 
 
 def kills(tests: Sequence[str], mutants: Sequence[Mutant], run: Run) -> Iterator[tuple[Mutant, str]]:
-    """Each mutant that is killed, with the first test that kills it."""
+    """Each mutant that is killed, with a test that kills it."""
     alive = sorted(mutants)
+    while tests:
+        last_kill = 0
+        for mutant, test in _sweep(tests, alive, run):
+            alive.remove(mutant)
+            last_kill = tests.index(test)
+            yield mutant, test
+        tests = tests[:last_kill]
+
+
+def _sweep(tests: Sequence[str], mutants: Sequence[Mutant], run: Run) -> Iterator[tuple[Mutant, str]]:
+    """The kills of one pass through the tests."""
+    alive = list(mutants)
     while alive and tests:
         passed, failed_after = run(tests, alive, HANG_SECONDS)
         tests = tests[passed:]
